@@ -262,10 +262,13 @@ private:
     void respond(HttpReply reply) {
         http::response<http::string_body> response;
         response.result(reply.status);
-        response.set(http::field::content_type, json_type);
+        response.set(http::field::content_type, reply.content_type);
         response.set("X-Content-Type-Options", "nosniff");
         response.keep_alive(false);
-        response.body() = std::move(reply.body) + '\n';
+        if (!reply.body.ends_with('\n')) {
+            reply.body += '\n';
+        }
+        response.body() = std::move(reply.body);
         response.prepare_payload();
         reply_ = wire_text(response);
         stream_.write(reply_, [self = shared_from_this()](const Result<std::size_t>& /*sent*/) {

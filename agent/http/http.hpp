@@ -33,8 +33,9 @@ struct HttpRequest {
 
 struct HttpReply {
     unsigned status = 200;
-    /// JSON.
     std::string body;
+    /// Only a server's is used.
+    std::string_view content_type = json_type;
 };
 
 /// Blocks for the reply, for a bounded time. It sets the request's `host` itself.
