@@ -218,15 +218,17 @@ bool Admission::try_to_start(const Moment& moment, Job& job) {
     }
     lifecycle_.start(moment, job, placer_.placement());
     started_.push_back(&job);
-    moment.log(resumes ? "resume" : "admit", job.request.name, [&] {
-        Power charge;
-        for (const Grant& grant : job.grants) {
-            charge += grant.draw.running;
-        }
+    Power charge;
+    for (const Grant& grant : job.grants) {
+        charge += grant.draw.running;
+    }
+    const auto text = [&] {
         return fmt::format("on {}, budgeted at {}{}", describe_nodes(job, ledger_.site()),
                            to_text(charge),
                            job.gpu_limit ? " under " + to_text(*job.gpu_limit) + " a GPU" : "");
-    });
+    };
+    moment.log(resumes ? "resume" : "admit", job.request.name, text,
+               {.charged = charge, .gpu_limit = job.gpu_limit});
     return true;
 }
 
@@ -364,9 +366,10 @@ void Admission::announce(const Moment& moment) {
     std::ranges::sort(jobs, {}, &Job::sequence);
     jobs.erase(std::unique(jobs.begin(), jobs.end()), jobs.end());
     for (const Job* job : jobs) {
-        const std::string why = explainer_.why_waiting(*job);
+        const Hold hold = explainer_.diagnose(*job);
+        const std::string why = explainer_.describe(*job, hold);
         const auto text = [&]() -> const std::string& { return why; };
-        moment.log("hold", job->request.name, text);
+        moment.log("hold", job->request.name, text, grounds_of(hold));
         tell_user(moment, *job, text);
     }
 }

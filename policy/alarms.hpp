@@ -18,13 +18,15 @@ public:
         std::string& kept = entry->second.text;
         kept = std::move(text);
         if (is_new) {
-            moment.log("alarm", subject, [&] { return std::string(name_of(kind)) + ": " + kept; });
+            moment.log("alarm", subject, [&] { return std::string(name_of(kind)) + ": " + kept; },
+                       {.alarm = kind});
         }
     }
 
     void clear(const Moment& moment, AlarmKind kind, const std::string& subject) {
         if (!raised_.empty() && raised_.erase({kind, subject}) > 0) {
-            moment.log("clear", subject, [&] { return std::string(name_of(kind)); });
+            moment.log("clear", subject, [&] { return std::string(name_of(kind)); },
+                       {.alarm = kind});
         }
     }
 

@@ -30,14 +30,38 @@ struct Outcome {
     bool killed = false;
 };
 
+/// What a decision's text says, for programs to read. Each has only what applies to it.
+struct Grounds {
+    /// The row whose limit called for it, with that limit and how far it is or would be passed.
+    std::optional<RowId> row;
+    std::optional<Power> limit;
+    std::optional<Power> excess;
+    /// What the job is charged, and the limit put on each of its GPUs.
+    std::optional<Power> charged;
+    std::optional<Power> gpu_limit;
+    std::optional<HoldReason> hold;
+    std::optional<AlarmKind> alarm;
+};
+
+inline Grounds grounds_of(const Hold& hold) {
+    return hold.row ? Grounds{hold.row, hold.limit, hold.missing, {}, {}, hold.reason}
+                    : Grounds{.hold = hold.reason};
+}
+
+inline constexpr auto decision_actions = std::to_array<std::string_view>(
+    {"admit", "hold", "refuse", "preempt", "throttle", "raise", "shed", "resume", "kill", "charge",
+     "adopt", "end", "stage", "limit", "mark", "sleep", "wake", "alarm", "clear"});
+
 /// One decision, for the log.
 struct Decision {
-    /// admit, hold, refuse, preempt, throttle, raise, shed (a freeze), resume, kill, charge, adopt,
-    /// end, limit, mark, sleep, wake, alarm or clear.
+    /// One of `decision_actions`. A shed is a freeze.
     std::string_view action;
     /// The job, domain, meter or node.
     std::string subject;
     std::string text;
+    Grounds grounds;
+    /// It is not carried out.
+    bool shadow = false;
 };
 
 /// What the controller asks its driver to do. The driver performs these and clears them.

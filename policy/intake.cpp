@@ -158,7 +158,7 @@ Job* Intake::take_waiting(const Moment& moment, JobRequest request, std::optiona
 }
 
 void Intake::refuse(const Moment& moment, Job& job, const Refusal& refusal) {
-    moment.log("refuse", job.request.name, [&] { return refusal.text; });
+    moment.log("refuse", job.request.name, [&] { return refusal.text; }, {.hold = refusal.reason});
     tell_user(
         moment, job, [&] { return refusal.text; }, true);
     lifecycle_.finish(moment, job, refusal.reason);

@@ -145,8 +145,10 @@ void Lifecycle::stop(const Moment& moment, Job& job, Step step) {
     command_all(moment, job, step);
 }
 
-void Lifecycle::kill(const Moment& moment, Job& job, const std::string& why) {
-    moment.log("kill", job.request.name, [&] { return why; });
+void Lifecycle::kill(const Moment& moment, Job& job, const std::string& why,
+                     const Grounds& grounds) {
+    moment.log(
+        "kill", job.request.name, [&] { return why; }, grounds);
     tell_user(moment, job, [&] { return "killed: " + why; });
     if (job.line != nullptr) {
         queue_.remove(moment.now, job);

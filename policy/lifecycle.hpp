@@ -41,7 +41,7 @@ public:
     void stop(const Moment& moment, Job& job, Step step);
     /// Stops counting on an unconfirmed stop by this time, if that is sooner than usual.
     void hurry(Job& job, Time deadline) { set_deadline(job, std::min(job.deadline, deadline)); }
-    void kill(const Moment& moment, Job& job, const std::string& why);
+    void kill(const Moment& moment, Job& job, const std::string& why, const Grounds& grounds = {});
     void finish(const Moment& moment, Job& job, std::optional<HoldReason> refused = std::nullopt);
     /// Drops the record of a job that goes on under another.
     void retire(const Moment& moment, Job& job);

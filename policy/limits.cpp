@@ -65,7 +65,8 @@ void Limits::set(const Moment& moment, const SetLimit& change) {
     enforce(change);
     changed_ = true;
     moment.log("limit", ledger_.site().domains[change.domain].name,
-               [&] { return describe_change(moment.now, change); });
+               [&] { return describe_change(moment.now, change); },
+               {.row = ledger_.wiring().total_of(change.domain), .limit = change.power});
 }
 
 Time Limits::expire(const Moment& moment) {

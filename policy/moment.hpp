@@ -14,9 +14,10 @@ struct Moment {
 
     /// `text` is called only if anyone is listening.
     template <typename Text>
-    void log(std::string_view action, const std::string& subject, const Text& text) const {
+    void log(std::string_view action, const std::string& subject, const Text& text,
+             const Grounds& grounds = {}) const {
         if (effects.narrate) {
-            effects.decisions.push_back({action, subject, text()});
+            effects.decisions.push_back({action, subject, text(), grounds});
         }
     }
 };

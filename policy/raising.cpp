@@ -103,7 +103,8 @@ void Raising::raise(const Moment& moment, Job& job, Power limit) {
     job.rests_until = moment.now + ledger_.site().control.resume_step;
     job.given_back_at = moment.now;
     moment.log("raise", job.request.name,
-               [&] { return in_full ? "back to full power" : "to " + to_text(limit) + " a GPU"; });
+               [&] { return in_full ? "back to full power" : "to " + to_text(limit) + " a GPU"; },
+               {.gpu_limit = job.gpu_limit});
     if (in_full) {
         tell_user(moment, job, [] { return "back to full power"; });
     }

@@ -97,6 +97,7 @@ bool Shedding::relieve(const Moment& moment, RowId row) {
         return pressure || any_left(over);
     }
     round.why = describe_overload(site, wired, account.limit, over);
+    round.over = std::max(over.usual, over.worst);
     round.time_left = pressure ? pressure->time_left : max_duration;
     const std::vector<Job*> intruders = intruders_.on_row(row);
     if (round.harshest >= Harshest::throttle) {
@@ -170,7 +171,7 @@ void Shedding::relieve_by_jobs(Round& round, bool throttling_lands_in_time) {
             round.excess -= relief_by_freezing(ledger_, round.row, job);
             round.acted = true;
             doubt_word(round, excess, job);
-            freeze(round.moment, job, round.row, round.why);
+            freeze(round.moment, job, round.row, round.why, round.over);
             lifecycle_.hurry(
                 job, round.moment.now + std::max(round.time_left / 2, least_time_to_freeze));
         }
@@ -228,7 +229,9 @@ void Shedding::throttle(Round& round, std::vector<Victim> victims) {
         round.excess -= relief_at(limit);
         round.acted = true;
         const auto text = [&] { return fmt::format("to {} a GPU: {}", to_text(limit), round.why); };
-        moment.log("throttle", job.request.name, text);
+        Grounds grounds = grounds_on(round.row, round.over);
+        grounds.gpu_limit = limit;
+        moment.log("throttle", job.request.name, text, grounds);
         if (!job.gpu_limit) {
             ++job.times_throttled;
             tell_user(moment, job, [&] { return "throttled " + text(); });
@@ -279,7 +282,7 @@ void Shedding::kill(Round& round) {
         std::erase_if(victims, frozen);
     }
     for (const Victim& victim : choose_victims(std::move(victims), round.excess, order())) {
-        lifecycle_.kill(round.moment, *victim.job, round.why);
+        lifecycle_.kill(round.moment, *victim.job, round.why, grounds_on(round.row, round.over));
         round.acted = true;
     }
 }

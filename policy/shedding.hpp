@@ -29,7 +29,8 @@ public:
     void squeeze_strangers(const Moment& moment, RowId row);
     /// The jobs that a freeze would take off a row.
     [[nodiscard]] std::vector<Victim> freezable_on(RowId row) const;
-    void freeze(const Moment& moment, Job& job, RowId row, const std::string& why);
+    void freeze(const Moment& moment, Job& job, RowId row, const std::string& why,
+                std::optional<Power> excess = {});
 
 private:
     /// One look at a row that is over.
@@ -43,6 +44,8 @@ private:
         /// Until the row's response deadline.
         Duration time_left = max_duration;
         bool acted = false;
+        /// By how much the row was over when it began.
+        std::optional<Power> over;
     };
 
     Time relieve_all(const Moment& moment);
@@ -57,6 +60,9 @@ private:
     void doubt_word(const Round& round, const Load& excess, Job& job);
     [[nodiscard]] bool fits_alone(const Job& job, Power more) const;
     void kill(Round& round);
+    [[nodiscard]] Grounds grounds_on(RowId row, std::optional<Power> excess) const {
+        return {row, ledger_.account(row).limit, excess};
+    }
     void rest(Time now, Job& job) const;
     [[nodiscard]] VictimOrder order() const { return ledger_.site().steps.victims; }
     [[nodiscard]] Harshest harshest_on(RowId row) const {

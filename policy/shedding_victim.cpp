@@ -27,11 +27,13 @@ Power load_without_jobs(const Ledger& ledger, RowId row) {
 
 }  // namespace
 
-void Shedding::freeze(const Moment& moment, Job& job, RowId row, const std::string& why) {
+void Shedding::freeze(const Moment& moment, Job& job, RowId row, const std::string& why,
+                      std::optional<Power> excess) {
     rest(moment.now, job);
     job.shed_for = row;
     ++job.times_shed;
-    moment.log("shed", job.request.name, [&] { return why; });
+    moment.log(
+        "shed", job.request.name, [&] { return why; }, grounds_on(row, excess));
     tell_user(moment, job, [&] { return "shed: " + why; });
     lifecycle_.stop(moment, job, Step::freeze);
     // It then needs fewer watts to thaw, and comes back in steps.
