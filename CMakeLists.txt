@@ -5,8 +5,8 @@ option(HEADROOM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanit
 include(CTest)
 
 include(cmake/Toolchain.cmake)
-include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Dependencies.cmake)
 
 # The programs look for shipped data in ../share/headroom, from where they stand.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)

@@ -1,5 +1,7 @@
 headroom_library(agent_program FOLDERS program USES policy Boost::json CLI11::CLI11)
 target_compile_definitions(agent_program PRIVATE HEADROOM_VERSION="${PROJECT_VERSION}")
+# Every message passes through this file, and none through the command-line parser beside it.
+set_source_files_properties(program/json_text.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 headroom_library(agent_protocol FOLDERS protocol USES agent_program)
 headroom_library(agent_tls FOLDERS tls USES policy OpenSSL::SSL Threads::Threads)

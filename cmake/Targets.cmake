@@ -1,3 +1,15 @@
+# Optimised builds are compiled for size, except for what every reading, message or line of a
+# trace passes through.
+set(headroom_hot_targets
+  hal_files hal_meters agent_daemon agent_protocol agent_recording agent_tls headroomd
+  sim_faults sim_replay compiled_in_fmt compiled_in_boost_json)
+
+function(headroom_optimise name)
+  if(name IN_LIST headroom_hot_targets)
+    target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O2>)
+  endif()
+endfunction()
+
 # The sources directly in each of FOLDERS, or in the current folder.
 function(headroom_sources result)
   set(patterns ${ARGN})
@@ -16,6 +28,7 @@ function(headroom_library name)
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${arg_USES})
+  headroom_optimise(${name})
 endfunction()
 
 # headroom_program(NAME [FOLDERS ...] [USES ...])
@@ -24,13 +37,14 @@ function(headroom_program name)
   headroom_sources(sources ${arg_FOLDERS})
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE ${arg_USES})
+  headroom_optimise(${name})
 endfunction()
 
 # For the libraries that a long dry run spends its time in: one unit, so that their small parts
-# inline into each other.
+# inline into each other. Only their functions with character arrays get a stack canary.
 function(headroom_optimise_fully name)
   if(CMAKE_BUILD_TYPE STREQUAL Release)
     set_target_properties(${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
-    target_compile_options(${name} PRIVATE -O3)
+    target_compile_options(${name} PRIVATE -O3 -fstack-protector)
   endif()
 endfunction()

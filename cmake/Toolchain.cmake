@@ -7,8 +7,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-# Without NDEBUG: assertions guard the books, so they stay in.
-set(CMAKE_CXX_FLAGS_RELEASE -O2)
+# Without NDEBUG: assertions guard the books, so they stay in. Targets.cmake names the code that
+# is compiled for speed.
+set(CMAKE_CXX_FLAGS_RELEASE -Os)
 
 add_compile_options(
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wold-style-cast -Wnon-virtual-dtor
@@ -19,7 +20,31 @@ add_compile_options(
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # False alarms: the first on std::optional, the second because unity builds include sources.
-  add_compile_options(-Wno-maybe-uninitialized -Wno-subobject-linkage)
+  # The third is about linking with what g++ 6 compiled for Arm.
+  add_compile_options(-Wno-maybe-uninitialized -Wno-subobject-linkage -Wno-psabi)
+endif()
+
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  add_compile_definitions(_FILE_OFFSET_BITS=64)
+endif()
+
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  # Debian's and Ubuntu's compilers add PIE themselves, and Ubuntu's a _FORTIFY_SOURCE of its own.
+  add_compile_options(-fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fno-plt)
+  add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack)
+
+  # Assertions name their files from the top of the checkout, wherever that was.
+  add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+
+  # Drop the code and libraries that a program does not use, and keep one of identical functions.
+  add_compile_options(-ffunction-sections -fdata-sections)
+  add_link_options(LINKER:--gc-sections,--as-needed)
+  set(folding -fuse-ld=mold -Wl,--icf=all)
+  include(CheckLinkerFlag)
+  check_linker_flag(CXX "${folding}" HEADROOM_LINKER_FOLDS)
+  if(HEADROOM_LINKER_FOLDS)
+    add_link_options(${folding})
+  endif()
 endif()
 
 if(HEADROOM_SANITIZE)
