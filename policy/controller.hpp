@@ -14,8 +14,12 @@
 
 namespace headroom {
 
+struct Census;
+struct JobDigest;
 struct LoadSample;
 struct Outlook;
+struct RowLoad;
+struct Sighting;
 
 /// The controller as a pure state machine. `headroomd` and the simulator both drive it:
 /// `apply` all that has happened, `decide`, perform the effects, and sleep until the next event
@@ -57,6 +61,16 @@ public:
     /// In order of submission.
     [[nodiscard]] std::vector<JobStatus> jobs(Time now) const;
     [[nodiscard]] std::optional<JobStatus> job(Time now, std::string_view name) const;
+    /// Null if there is no such job. It lasts until the next call that is not const.
+    [[nodiscard]] const JobRequest* request_of(std::string_view name) const;
+
+    // These are far cheaper than `status` and `jobs`.
+
+    [[nodiscard]] Census census(Time now) const;
+    [[nodiscard]] Sighting sighting(Time now) const;
+    /// It lists at most so many jobs of each sort.
+    [[nodiscard]] JobDigest digest(Time now, std::size_t most_listed) const;
+    [[nodiscard]] RowLoad load_on(RowId row) const;
 
     // These need tallies to be kept. See `KeepTallies`.
 
