@@ -14,20 +14,6 @@ namespace json = boost::json;
 
 using JobNames = std::map<JobId, std::string>;
 
-json::object meter_view(const Site& site, const MeterStatus& status) {
-    const Meter& meter = site.meters[status.meter];
-    const Reading reading = status.reading.value_or(Reading{});
-    json::array currents = list_of(reading.current, [](const auto& one) { return or_null(one); });
-    currents.resize(static_cast<std::size_t>(site.domains[meter.domain].phases));
-    return {{"name", meter.name},
-            {"domain", site.domains[meter.domain].name},
-            {"trusted", status.trusted},
-            {"power_w", or_null(reading.power)},
-            {"current_a", currents},
-            {"age_s", status.reading ? json::value(in_seconds(status.age)) : json::value()},
-            {"problem", status.problem}};
-}
-
 JobNames names_of_jobs_on_nodes(const Controller& controller, Time now) {
     JobNames names;
     for (const JobStatus& job : controller.jobs(now)) {
@@ -104,6 +90,27 @@ json::object hold_view(const Controller& controller, const Hold& hold) {
 
 }  // namespace
 
+json::object meter_view(const Site& site, const MeterStatus& status) {
+    const Meter& meter = site.meters[status.meter];
+    const Reading reading = status.reading.value_or(Reading{});
+    json::array currents = list_of(reading.current, [](const auto& one) { return or_null(one); });
+    currents.resize(static_cast<std::size_t>(site.domains[meter.domain].phases));
+    return {{"name", meter.name},
+            {"domain", site.domains[meter.domain].name},
+            {"trusted", status.trusted},
+            {"power_w", or_null(reading.power)},
+            {"current_a", currents},
+            {"age_s", status.reading ? json::value(in_seconds(status.age)) : json::value()},
+            {"problem", status.problem}};
+}
+
+json::object alarm_view(const Alarm& alarm, Time now) {
+    return {{"kind", name_of(alarm.kind)},
+            {"subject", alarm.subject},
+            {"text", alarm.text},
+            {"age_s", in_seconds(now - alarm.since)}};
+}
+
 json::object mark_view(const Site& site, const Mark& mark, Time now) {
     using Named = std::pair<std::string_view, std::string_view>;
     const auto [kind, name] = std::visit(Overloaded{[&](NodeId id) {
@@ -142,12 +149,7 @@ json::object status_view(const Controller& controller, Time now) {
     const JobNames names = names_of_jobs_on_nodes(controller, now);
     const auto node = [&](const NodeStatus& one) { return node_view(site, one, names, now); };
     const auto mark = [&](const Mark& one) { return mark_view(site, one, now); };
-    const auto alarm = [&](const Alarm& one) {
-        return json::object{{"kind", name_of(one.kind)},
-                            {"subject", one.subject},
-                            {"text", one.text},
-                            {"age_s", in_seconds(now - one.since)}};
-    };
+    const auto alarm = [&](const Alarm& one) { return alarm_view(one, now); };
     return {{"mode", name_of(site.mode)},
             {"policy", name_of(site.queue.policy)},
             {"domains", list_of(status.domains, domain)},

@@ -30,6 +30,11 @@ constexpr int http_1_1 = 11;
 constexpr std::uint64_t longest_request_body = 4096;
 constexpr std::uint64_t longest_reply_body = std::uint64_t{256} << 20U;
 constexpr std::chrono::seconds longest_exchange{10};
+/// The status page loads only its own files, and no string can become markup or code in it.
+constexpr const char* content_security_policy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types 'none'";
 
 std::optional<HttpRequest> plain_request(const http::request<http::string_body>& message) {
     const auto target = boost::urls::parse_origin_form(message.target());
@@ -264,6 +269,8 @@ private:
         response.result(reply.status);
         response.set(http::field::content_type, reply.content_type);
         response.set("X-Content-Type-Options", "nosniff");
+        response.set("Content-Security-Policy", content_security_policy);
+        response.set(http::field::cache_control, "no-store");
         response.keep_alive(false);
         if (!reply.body.ends_with('\n')) {
             reply.body += '\n';
