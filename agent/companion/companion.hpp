@@ -15,6 +15,7 @@ struct SiteFile;
 
 namespace headroom::agent {
 
+class GpuDraws;
 class Log;
 class PodLinks;
 class StateFolder;
@@ -38,6 +39,7 @@ struct Household {
     const StateFolder& folder;
     Log& log;
     PodLinks& pods;
+    const GpuDraws& draws;
 };
 
 /// A part of headroomd that works beside the core: it tells it of the world, and performs or

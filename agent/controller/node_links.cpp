@@ -154,14 +154,16 @@ void NodeLinks::hear(LinkAt link, std::string_view line) {
     } else if (std::holds_alternative<Greeting>(*message) == link->node.has_value()) {
         refuse(link, {"a link opens with one greeting"});
     } else {
-        std::visit(Overloaded{[&](const Greeting& greeting) { greet(link, greeting); },
-                              [&](const PodsFrozen& pods) {
-                                  if (pods_reported_) {
-                                      pods_reported_(seats_[*link->node].name, pods);
-                                  }
-                              },
-                              [&](const auto& one) { pass_on(link, one); }},
-                   *message);
+        std::visit(
+            Overloaded{[&](const Greeting& greeting) { greet(link, greeting); },
+                       [&](const PodsFrozen& pods) {
+                           if (pods_reported_) {
+                               pods_reported_(seats_[*link->node].name, pods);
+                           }
+                       },
+                       [&](const GpuDraw& draw) { seats_[*link->node].gpu_draw = draw.power; },
+                       [&](const auto& one) { pass_on(link, one); }},
+            *message);
     }
 }
 
@@ -225,6 +227,7 @@ void NodeLinks::drop(LinkAt link, const std::string& why) {
     (node ? greeted_ : strangers_).erase(link);
     if (node) {
         seats_[*node].channel.reset();
+        seats_[*node].gpu_draw.reset();
         log_.warn(fmt::format("node {} is lost: {}", seats_[*node].name, why));
         sink_(NodeLost{*node});
     }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include "agent/companion/gpu_draws.hpp"
 #include "agent/companion/pod_links.hpp"
 #include "agent/daemon/gate.hpp"
 #include "agent/daemon/listener.hpp"
@@ -17,7 +18,7 @@ namespace headroom::agent {
 
 /// The controller's links to node agents, at most one to each node. If the controller has a
 /// certificate, then so must each agent, and it names the node.
-class NodeLinks final : public PodLinks {
+class NodeLinks final : public PodLinks, public GpuDraws {
 public:
     /// Takes `FromNode` and `NodeLost`.
     using Sink = std::function<void(const Event&)>;
@@ -34,6 +35,9 @@ public:
     void send(const Outgoing& outgoing);
     bool send(const std::string& node, const FreezePods& order) override;
     void on_report(Reported reported) override { pods_reported_ = std::move(reported); }
+    [[nodiscard]] std::optional<Power> gpu_draw(NodeId node) const override {
+        return seats_[node].gpu_draw;
+    }
 
     /// For a core that has just replaced the last one: ids now mean the nodes of `site`, and each
     /// connected agent repeats its `Hello`. Nodes that `site` lacks are dropped with no `NodeLost`.
@@ -67,6 +71,7 @@ private:
         std::optional<Date> certificate_ends;
         /// Those that the core may hold for it, which must be bounded.
         std::set<JobId> jobs;
+        std::optional<Power> gpu_draw;
     };
 
     void seat_nodes(const Site& site);

@@ -61,6 +61,12 @@ void ControllerLink::send(const PodsFrozen& report) {
     }
 }
 
+void ControllerLink::send(const GpuDraw& draw) {
+    if (channel_) {
+        channel_->send(encode(Uplink{draw}));
+    }
+}
+
 void ControllerLink::resolve() {
     resolver_.async_resolve(
         controller_.host, std::to_string(controller_.port), tcp::resolver::numeric_service,

@@ -37,6 +37,7 @@ public:
     /// Dropped while the link is down.
     void send(const ToController& message);
     void send(const PodsFrozen& report);
+    void send(const GpuDraw& draw);
     void on_pod_order(std::function<void(const FreezePods&)> take) { take_pods_ = std::move(take); }
 
     void reread_certificate() { keys_.reread(); }

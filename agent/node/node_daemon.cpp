@@ -81,6 +81,7 @@ void NodeDaemon::apply(const NodeEvent& event) {
         jobs_.erase(gone->job);
     }
     tell_pods(event);
+    tell_draw(event);
     NodeEffects effects;
     core_.apply(hal::monotonic_now(), event, effects);
     if (core_.under_controller()) {
@@ -109,6 +110,16 @@ void NodeDaemon::apply(const NodeEvent& event) {
     }
     if (started_) {
         follow_lease();
+    }
+}
+
+void NodeDaemon::tell_draw(const NodeEvent& event) {
+    if (std::holds_alternative<LinkUp>(event)) {
+        draw_news_.start_over();
+    } else if (const auto* read = std::get_if<GpusRead>(&event)) {
+        if (const std::optional<GpuDraw> draw = draw_news_.take(hal::monotonic_now(), *read)) {
+            link_.send(*draw);
+        }
     }
 }
 

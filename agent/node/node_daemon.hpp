@@ -6,6 +6,7 @@
 
 #include "agent/node/claim_desk.hpp"
 #include "agent/node/controller_link.hpp"
+#include "agent/node/draw_news.hpp"
 #include "agent/node/fallback_keeper.hpp"
 #include "agent/node/hosted_job.hpp"
 #include "agent/node/pod_freezer.hpp"
@@ -41,6 +42,7 @@ private:
     using CallerPtr = RunSocket::CallerPtr;
 
     void apply(const NodeEvent& event);
+    void tell_draw(const NodeEvent& event);
     void follow_lease();
     void perform(const Perform& step);
     void pass_on(const Notice& notice);
@@ -69,6 +71,7 @@ private:
     FallbackKeeper fallback_;
     LeaseStore lease_;
     GpuWatch gpus_;
+    DrawNews draw_news_;
     NodeAgent core_;
     Readiness readiness_;
     boost::asio::steady_timer wake_;

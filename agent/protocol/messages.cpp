@@ -12,6 +12,8 @@ void fields(auto& field, Refusal& refusal) {
 
 void fields(auto& field, Greeting& greeting) { field("node", greeting.node, longest_name); }
 
+void fields(auto& field, GpuDraw& draw) { field("power_mw", draw.power); }
+
 void fields(auto& field, Ask& ask) {
     field("part", ask.part);
     field("priority", ask.priority, -highest_priority, highest_priority);
@@ -73,7 +75,7 @@ void fields(auto& /*field*/, Bare& /*message*/) {}
 void fields(auto& field, Uplink& message) {
     one_of(field, message,
            std::to_array<std::string_view>({"greeting", "report", "submit", "hello", "cards",
-                                            "fallback_kept", "claim", "pods_frozen"}));
+                                            "fallback_kept", "claim", "pods_frozen", "gpu_draw"}));
 }
 
 void fields(auto& field, Downlink& message) {

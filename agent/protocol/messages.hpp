@@ -30,8 +30,14 @@ struct Greeting {
 /// The controller's core has been replaced, and needs the node's `Hello` again.
 struct RollCall {};
 
-using Uplink =
-    std::variant<Greeting, Report, Submit, Hello, CardReport, FallbackKept, Claim, PodsFrozen>;
+/// What a node's GPUs draw together, for checking the wiring. It passes the cores by.
+struct GpuDraw {
+    /// Over the last second. Absent unless all can be read.
+    std::optional<Power> power;
+};
+
+using Uplink = std::variant<Greeting, Report, Submit, Hello, CardReport, FallbackKept, Claim,
+                            PodsFrozen, GpuDraw>;
 using Downlink = std::variant<Refusal, Command, Welcome, Notice, Throttle, Fallback, Farewell,
                               RollCall, StageOrder, FreezePods>;
 
