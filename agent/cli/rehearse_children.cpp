@@ -76,7 +76,8 @@ std::optional<std::string> RehearsalChild::logged_after(const std::string& text)
     std::ifstream lines(log_);
     for (std::string line; std::getline(lines, line) && !lines.eof();) {
         if (const std::size_t found = line.find(text); found != std::string::npos) {
-            return line.substr(found + text.size());
+            const std::size_t start = found + text.size();
+            return line.substr(start, line.find('"', start) - start);
         }
     }
     return std::nullopt;

@@ -28,7 +28,7 @@ public:
     /// Its standard input is empty, and ends when this is called.
     void end_input() { input_ = hal::Descriptor(); }
 
-    /// The rest of the line in its log that contains `text`, once there is one.
+    /// The rest of the message in its log that contains `text`, once there is one.
     [[nodiscard]] std::optional<std::string> logged_after(const std::string& text) const;
     /// Throws, quoting the last line of its log.
     [[noreturn]] void report_failure() const;

@@ -1,11 +1,12 @@
 #include "agent/cli/replay_command.hpp"
 
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 
 #include <boost/json/value_from.hpp>
 #include <memory>
 
 #include "agent/program/json_text.hpp"
+#include "agent/program/log_fields.hpp"
 #include "agent/program/text_table.hpp"
 #include "agent/recording/replay.hpp"
 #include "config/site_file.hpp"
@@ -25,10 +26,7 @@ struct ReplayOptions {
 
 /// In UTC, as the calendar stood when the recording began.
 std::string date_of(Time at, const Opening& opening) {
-    const Duration since_1970 = opening.unix_time + (at - opening.at);
-    const auto seconds = std::chrono::floor<std::chrono::seconds>(since_1970);
-    return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(static_cast<std::time_t>(seconds.count())),
-                       (since_1970 - seconds) / std::chrono::milliseconds{1});
+    return utc_text(opening.unix_time + (at - opening.at));
 }
 
 boost::json::value departure_view(const std::optional<Departure>& departure,
@@ -108,7 +106,8 @@ int run_replay(const ReplayOptions& options) {
             if (options.json) {
                 decisions.push_back({{"at", date_of(cycle.at, opening)}, {"text", line}});
             } else if (!other) {
-                fmt::print("{}{}\n", options.times ? date_of(cycle.at, opening) + " " : "", line);
+                fmt::print("{}{}\n",
+                           options.times ? "time=" + date_of(cycle.at, opening) + " " : "", line);
             }
         }
     });

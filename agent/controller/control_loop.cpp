@@ -82,15 +82,12 @@ void ControlLoop::decide() {
     const Time next = controller_->decide(now, effects_);
     // Taken first, since performing them may lead to `tell`.
     const Effects effects = std::exchange(effects_, {});
-    const Cycle cycle = cycle_of(now, controller_->site().mode, effects);
+    const Cycle cycle = cycle_of(now, *controller_, effects);
     recorder_.add(cycle);
     act_(effects);
     for (std::size_t at = 0; at < cycle.decisions.size(); ++at) {
-        if (effects.decisions[at].action == "alarm") {
-            log_.warn(cycle.decisions[at]);
-        } else {
-            log_.info(cycle.decisions[at]);
-        }
+        const bool warns = effects.decisions[at].action == "alarm";
+        log_.write(warns ? Log::Level::warning : Log::Level::info, cycle.decisions[at]);
     }
     last_cycle_ = hal::monotonic_now();
     feed_watchdog(last_cycle_);

@@ -1,53 +1,129 @@
 #include "agent/daemon/log.hpp"
 
-#include <spdlog/async.h>
-#include <spdlog/details/null_mutex.h>
-#include <spdlog/sinks/base_sink.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
-#include <future>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <utility>
 
-#include "agent/program/text_table.hpp"
+#include "agent/program/log_fields.hpp"
 
 namespace headroom::agent {
 namespace {
 
-constexpr std::size_t most_lines_unwritten = 2048;
 constexpr std::chrono::seconds last_lines_wait{2};
 
+std::string dated_line(Log::Level level, std::string_view fields) {
+    const auto now = std::chrono::system_clock::now().time_since_epoch();
+    return fmt::format("time={} level={} {}\n",
+                       utc_text(std::chrono::floor<std::chrono::microseconds>(now)),
+                       level == Log::Level::info ? "info" : "warning", fields);
+}
+
 /// Not through stdio, whose lock a blocked write would hold, so that the program could not exit.
-class StandardErrorSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
-    void sink_it_(const spdlog::details::log_msg& message) override {
-        spdlog::memory_buf_t line;
-        formatter_->format(message, line);
-        std::ignore = write(STDERR_FILENO, line.data(), line.size());
+void write_whole_line(int descriptor, std::string_view line) {
+    while (!line.empty()) {
+        const ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, line.data(), line.size()));
+        if (written <= 0) {
+            return;
+        }
+        line.remove_prefix(static_cast<std::size_t>(written));
     }
-    void flush_() override {}
-};
+}
 
 }  // namespace
 
-Log::Log()
-    : writer_(std::make_shared<spdlog::details::thread_pool>(most_lines_unwritten, 1)),
-      logger_(
-          std::make_shared<spdlog::async_logger>("", std::make_shared<StandardErrorSink>(), writer_,
-                                                 spdlog::async_overflow_policy::overrun_oldest)) {
-    logger_->set_pattern("%Y-%m-%dT%H:%M:%S.%e%z %l %v");
-}
+class Log::Backlog {
+public:
+    void add(std::string line) {
+        const std::scoped_lock lock(mutex_);
+        bytes_ += line.size();
+        lines_.push_back(std::move(line));
+        while (bytes_ > most_unwritten_bytes) {
+            pop();
+            ++dropped_;
+        }
+        changed_.notify_all();
+    }
 
-// Destroying the writer waits for its queue, which a blocked reader could make for ever.
+    /// Waits for a line. There is none once it is closed and empty.
+    std::optional<std::string> next() {
+        std::unique_lock lock(mutex_);
+        changed_.wait(lock, [this] { return !lines_.empty() || closed_; });
+        if (const std::uint64_t gap = dropped_ - std::exchange(confessed_, dropped_); gap > 0) {
+            return dated_line(Level::warning,
+                              LogFields()
+                                  .add("dropped_lines", std::to_string(gap))
+                                  .add("msg", "lines are missing here: the log was read too slowly")
+                                  .text());
+        }
+        if (lines_.empty()) {
+            drained_ = true;
+            changed_.notify_all();
+            return std::nullopt;
+        }
+        return pop();
+    }
+
+    /// Returns whether all was written in time, which a blocked reader could put off for ever.
+    bool close() {
+        std::unique_lock lock(mutex_);
+        closed_ = true;
+        changed_.notify_all();
+        return changed_.wait_for(lock, last_lines_wait, [this] { return drained_; });
+    }
+
+    [[nodiscard]] std::uint64_t dropped() const {
+        const std::scoped_lock lock(mutex_);
+        return dropped_;
+    }
+
+private:
+    std::string pop() {
+        std::string line = std::move(lines_.front());
+        lines_.pop_front();
+        bytes_ -= line.size();
+        return line;
+    }
+
+    mutable std::mutex mutex_;
+    std::condition_variable changed_;
+    std::deque<std::string> lines_;
+    std::size_t bytes_ = 0;
+    std::uint64_t dropped_ = 0;
+    std::uint64_t confessed_ = 0;
+    bool closed_ = false;
+    bool drained_ = false;
+};
+
+Log::Log(int descriptor)
+    : backlog_(std::make_shared<Backlog>()), writer_([descriptor, backlog = backlog_] {
+          while (const std::optional<std::string> line = backlog->next()) {
+              write_whole_line(descriptor, *line);
+          }
+      }) {}
+
 Log::~Log() {
-    std::packaged_task<void()> drain([writer = std::move(writer_)]() mutable { writer.reset(); });
-    const std::future<void> drained = drain.get_future();
-    std::thread draining(std::move(drain));
-    if (drained.wait_for(last_lines_wait) == std::future_status::ready) {
-        draining.join();
+    if (backlog_->close()) {
+        writer_.join();
     } else {
-        draining.detach();
+        writer_.detach();
     }
 }
 
-void Log::info(std::string_view line) { logger_->info(printable(line)); }
-void Log::warn(std::string_view line) { logger_->warn(printable(line)); }
+void Log::info(std::string_view message) {
+    write(Level::info, LogFields().add("msg", message).text());
+}
+
+void Log::warn(std::string_view message) {
+    write(Level::warning, LogFields().add("msg", message).text());
+}
+
+void Log::write(Level level, std::string_view fields) { backlog_->add(dated_line(level, fields)); }
+
+std::uint64_t Log::dropped_lines() const { return backlog_->dropped(); }
 
 }  // namespace headroom::agent

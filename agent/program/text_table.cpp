@@ -14,7 +14,10 @@ std::u32string characters_of(std::string_view text) {
     return utf_to_utf<char32_t>(text.begin(), text.end());
 }
 
-bool is_control(char32_t c) { return c < 0x20 || (c >= 0x7f && c < 0xa0); }
+/// With the separators of lines and paragraphs, at which some readers end a line.
+bool is_control(char32_t c) {
+    return c < 0x20 || (c >= 0x7f && c < 0xa0) || c == 0x2028 || c == 0x2029;
+}
 
 }  // namespace
 

@@ -1,16 +1,15 @@
 #include "agent/recording/entries.hpp"
 
-#include <fmt/core.h>
 #include <zlib.h>
 
-#include "agent/program/text_table.hpp"
+#include "agent/recording/decision_fields.hpp"
 #include "agent/recording/packing.hpp"
 
 namespace headroom::agent {
 
 std::string recorder_version() { return HEADROOM_VERSION; }
 
-Cycle cycle_of(Time at, Mode mode, const Effects& effects) {
+Cycle cycle_of(Time at, const Controller& controller, const Effects& effects) {
     std::string bytes;
     Time origin;
     packing::Packer pack(bytes, origin);
@@ -20,9 +19,7 @@ Cycle cycle_of(Time at, Mode mode, const Effects& effects) {
     pack(effects.sleep_changes);
     Cycle cycle{at, checksum(bytes)};
     for (const Decision& decision : effects.decisions) {
-        cycle.decisions.push_back(
-            printable(fmt::format("{}{} {}: {}", mode == Mode::shadow ? "(shadow) " : "",
-                                  decision.action, decision.subject, decision.text)));
+        cycle.decisions.push_back(decision_fields(controller, decision));
     }
     return cycle;
 }

@@ -6,8 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "policy/effects.hpp"
-#include "policy/events.hpp"
+#include "policy/controller.hpp"
 
 // What a recording holds: all that one core was given, and enough of what it did to check a replay.
 
@@ -47,7 +46,7 @@ using Entry = std::variant<Closing, Opening, Told, Cycle>;
 /// This program's, for an `Opening`.
 std::string recorder_version();
 
-Cycle cycle_of(Time at, Mode mode, const Effects& effects);
+Cycle cycle_of(Time at, const Controller& controller, const Effects& effects);
 
 /// Entries as bytes, which can be read without those before them.
 class EntryBlock {

@@ -66,7 +66,7 @@ public:
             return std::nullopt;
         }
         return Departure{recorded.at, recorded.decisions,
-                         cycle_of(recorded.at, site.mode, effects).decisions};
+                         cycle_of(recorded.at, core_.controller, effects).decisions};
     }
 
 private:
@@ -103,7 +103,7 @@ Replayed replay(SegmentReader& reader, const std::optional<Site>& other,
         }
         result.until = recorded->at;
         const Effects effects = core.decide(recorded->at);
-        const Cycle cycle = cycle_of(recorded->at, opening.site.mode, effects);
+        const Cycle cycle = cycle_of(recorded->at, core.controller, effects);
         if (cycle != *recorded) {
             result.mismatch = {cycle.at, recorded->decisions, cycle.decisions};
             return result;

@@ -22,7 +22,10 @@ std::optional<std::string> rest_of_line(const std::string& output, std::string_v
     if (end == std::string::npos) {
         return std::nullopt;
     }
-    return output.substr(start, end - start);
+    // A daemon's message is quoted, and ends its line.
+    const bool is_logged = output.compare(output.rfind('\n', found) + 1, 5, "time=") == 0;
+    return output.substr(
+        start, end - start - (is_logged && end > start && output[end - 1] == '"' ? 1 : 0));
 }
 
 /// Through env(1), which sets the folder and the variables, and gives 127 for a missing program.

@@ -68,5 +68,10 @@ finish_jobs() {
 
 show_decisions() {
     narrate "" "What the controller logged:"
-    sed -n '/ admit /,$s/^[^T]*T\([0-9:.]*\)[^ ]* [a-z]* /  \1 /p' "$stage/headroomd.log"
+    sed -nE '/ action=admit /,${
+        s/action=([a-z]+) subject=(.*) shadow=.* msg="?/msg=\1 \2: /
+        s/^time=[^T]*T([0-9:.]*)Z level=[a-z]+ msg="?/  \1 /
+        s/"$//
+        p
+    }' "$stage/headroomd.log"
 }

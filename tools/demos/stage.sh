@@ -82,10 +82,10 @@ confirm() {
     echo "  ok: $1"
 }
 
-# logged NAME TEXT: waits for NAME to log TEXT, and prints the rest of that line.
+# logged NAME TEXT: waits for NAME to log TEXT, and prints the rest of that message.
 logged() {
     await "$1 logs \"$2\"" grep -F "$2" "$stage/$1.log"
-    sed -n "s/.*$2//p" "$stage/$1.log" | head -n 1
+    sed -n "s/\"\$//; s/.*$2//p" "$stage/$1.log" | head -n 1
 }
 
 # holds FILTER COMMAND...: whether a jq filter is true of the command's JSON.

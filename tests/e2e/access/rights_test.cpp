@@ -60,7 +60,8 @@ TEST_CASE("a certificate's role gives its rights on the API") {
                       "limit", "rack", "8kW"})
               .wait()
               .status == 0);
-    controller.await(R"(alice (certificate) asks for PUT /v1/domains/rack/limit {"power_w":8000)");
+    controller.await(
+        R"(alice (certificate) asks for PUT /v1/domains/rack/limit {\"power_w\":8000)");
 
     const Words curl{"curl", "-sS", "--cacert", "certs/ca.pem",
                      "https://" + site.api() + "/v1/status"};

@@ -52,7 +52,7 @@ class Program:
             ended = self.process.poll() is not None
             pieces = self.said().split(text)
             if len(pieces) > count and "\n" in pieces[count]:
-                return [pieces[count].split("\n")[0]]
+                return [pieces[count].split("\n")[0].removesuffix('"')]
             assert not ended, self.said()
         return eventually(found, f"{self.log.name} to say {text!r}")[0]
 

@@ -107,7 +107,8 @@ TEST_CASE("shadow mode decides and logs but delays and stops nothing") {
     first.await_work();
     Family second(site, "n1", "second", {"--gpus", "2"});
     second.await_work();
-    site.controller().await("(shadow) hold n1.2");
+    site.controller().await(
+        "action=hold subject=n1.2 shadow=true reason=budget domain=rack1 limit_w=4500 excess_w=");
 
     site.limit({"rack1", "1.5kW"});
     site.await_state("n1.1", "frozen");

@@ -113,7 +113,8 @@ TEST_CASE("a node sleeps through a reload and a crash and wakes for an operator"
     CHECK(site->controller().wait().status == 0);
     const auto newest =
         std::ranges::max(std::filesystem::directory_iterator(site->path("controller/recordings")));
-    CHECK(contains(site->headroom({"replay", newest.path()}).out, "wake n2: turning it on"));
+    CHECK(contains(site->headroom({"replay", newest.path()}).out,
+                   R"(action=wake subject=n2 shadow=false msg="turning it on)"));
 }
 
 TEST_CASE("sleeping nodes are written down once the disk works again") {
@@ -155,7 +156,7 @@ TEST_CASE("a node that somebody turns on is counted before its agent connects") 
 
 TEST_CASE("in shadow mode sleep is logged and no command is run") {
     SleepingSite site("idle_after = '100 ms'", {.mode = "shadow"});
-    site->controller().await("(shadow) sleep n2: turning it off");
+    site->controller().await(R"(action=sleep subject=n2 shadow=true msg="turning it off)");
     CHECK(site->submit("n2", {"--gpus", "1", "--", "true"}).wait().status == 0);
     site.await_n2("on");
     CHECK(site.orders().empty());

@@ -90,7 +90,7 @@ TEST_CASE("a restart drops orders that have ended or whose subject is gone") {
                      ('limit', 'room', 1, NULL, 1), ('node_off', 'n2', NULL, NULL, NULL))");
     site.start_controller();
     site.controller().await("dropped the limit on gone");
-    site.controller().await("mark node n2: out of service");
+    site.controller().await(R"(action=mark subject="node n2" shadow=false msg="out of service)");
     CHECK(rack1(site, "limit_w") == 3000);
     stop_controller(site);
     CHECK(sql(site, "SELECT name FROM orders ORDER BY name") == "n2\nrack1");

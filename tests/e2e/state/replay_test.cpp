@@ -15,15 +15,12 @@ std::set<std::filesystem::path> recordings_of(const LiveSite& site) {
 
 /// A log's decisions, each without its date and level.
 std::string decisions_in(const std::string& log) {
-    static const std::set<std::string> actions{
-        "admit", "hold",   "refuse", "preempt", "throttle", "raise", "shed",  "resume",
-        "kill",  "charge", "adopt",  "end",     "limit",    "mark",  "alarm", "clear"};
     std::istringstream lines(log);
     std::string decisions;
-    for (std::string date, level, action, rest;
-         lines >> date >> level >> action && std::getline(lines, rest);) {
-        if (actions.contains(action)) {
-            decisions.append(action).append(rest).push_back('\n');
+    for (std::string date, level, rest;
+         lines >> date >> level >> std::ws && std::getline(lines, rest);) {
+        if (rest.starts_with("action=")) {
+            decisions.append(rest).push_back('\n');
         }
     }
     return decisions;
@@ -51,7 +48,7 @@ TEST_CASE("a replay gives the log's decisions and shows where another site would
     const std::string file = *recordings_of(site).begin();
     const Finished replayed = site.headroom({"replay", file});
     CHECK(replayed.status == 0);
-    CHECK(contains(replayed.out, "shed n1.1"));
+    CHECK(contains(replayed.out, "action=shed subject=n1.1"));
     CHECK(replayed.out == decisions_in(site.controller().err()));
     CHECK(contains(replayed.err, "byte for byte"));
     CHECK(site.json({"replay", file}).at("cut_short") == false);
@@ -62,8 +59,8 @@ TEST_CASE("a replay gives the log's decisions and shows where another site would
     const std::string tighter = folder.write("b.toml", replaced(reordered, "4.5 kW", "2.5 kW"));
     const boost::json::value difference =
         site.json({"replay", file, "--site", tighter}).at("difference");
-    CHECK(difference.at("recorded").at(0).as_string().starts_with("admit n1.1"));
-    CHECK(difference.at("instead").at(0).as_string().starts_with("refuse n1.1"));
+    CHECK(difference.at("recorded").at(0).as_string().starts_with("action=admit subject=n1.1"));
+    CHECK(difference.at("instead").at(0).as_string().starts_with("action=refuse subject=n1.1"));
 }
 
 TEST_CASE("the recording of a killed controller replays as far as it goes") {
@@ -71,12 +68,14 @@ TEST_CASE("the recording of a killed controller replays as far as it goes") {
     CHECK(site.headroom({"run", "true"}).status == 0);
     REQUIRE(eventually([&] { return !recordings_of(site).empty(); }));
     const std::string file = *recordings_of(site).begin();
-    REQUIRE(eventually([&] { return contains(site.headroom({"replay", file}).out, "end n1.1"); }));
+    REQUIRE(eventually([&] {
+        return contains(site.headroom({"replay", file}).out, "action=end subject=n1.1");
+    }));
     site.controller().signal(SIGKILL);
     site.controller().wait();
     const Finished replayed = site.headroom({"replay", file});
     CHECK(replayed.status == 0);
-    CHECK(contains(replayed.out, "admit n1.1"));
+    CHECK(contains(replayed.out, "action=admit subject=n1.1"));
     CHECK(contains(replayed.err, "cut short"));
     CHECK(site.headroom({"replay", site.path("site.toml")}).status == 2);
 }
@@ -112,10 +111,10 @@ TEST_CASE("a recording that cannot be written raises an alarm and catches up") {
     remove_all(folder);
     std::ofstream(folder) << "in the way";
     site.start_controller();
-    site.controller().await("alarm recording: store_failing");
+    site.controller().await("action=alarm subject=recording shadow=false kind=store_failing");
     CHECK(site.headroom({"run", "true"}).status == 0);
     remove(folder);
-    site.controller().await("clear recording");
+    site.controller().await("action=clear subject=recording");
     stop_controller(site);
     CHECK(site.headroom({"replay", *recordings_of(site).begin()}).out ==
           decisions_in(site.controller().err()));

@@ -1,1 +1,1 @@
-headroom_tests(agent_tests unit USES agent_protocol)
+headroom_tests(agent_tests unit USES agent_daemon agent_protocol)

@@ -29,7 +29,7 @@ std::string short_recording(const std::function<void(Cycle&)>& tamper = [](Cycle
         Effects effects;
         controller.apply(now, event, effects);
         controller.decide(now, effects);
-        Cycle cycle = cycle_of(now, Mode::enforce, effects);
+        Cycle cycle = cycle_of(now, controller, effects);
         tamper(cycle);
         EntryBlock block;
         block.add(Told{now, event});

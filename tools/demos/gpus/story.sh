@@ -27,7 +27,7 @@ sweep_limits() { limits_are gpu02 "$1" 2 3; }
 others_limits() { pretrain_limits "$1" && finetune_limits "$1"; }
 all_limits() { others_limits "$1" && sweep_limits "$1"; }
 none_was_frozen() { ! grep -F " is frozen" "$stage"/gpu0?.log; }
-raised_in_steps() { (($(grep -cF " raise $1: " "$stage/headroomd.log") >= 3)); }
+raised_in_steps() { (($(grep -cF " action=raise subject=$1 " "$stage/headroomd.log") >= 3)); }
 
 chapter "A rack of two nodes, with four GPUs each"
 show headroom check "$story/site.toml"

@@ -40,7 +40,7 @@ show headroom status
 
 chapter "Someone plugs 4 kW into rack-a"
 set_foreign_load rack-a 4kW
-expect "the meter passes 18 kW, and the controller sheds" grep -F " shed " "$stage/headroomd.log"
+expect "the meter passes 18 kW, and the controller sheds" grep -F " action=shed " "$stage/headroomd.log"
 expect "both sweeps are frozen" \
     holds '[.jobs[] | select(.state == "frozen") | .title] == ["sweep-1", "sweep-2"]' headroom jobs
 confirm "their child processes stand still, while pretrain works on" stand_still sweep-1 sweep-2
