@@ -3,62 +3,20 @@ import atexit
 import base64
 import functools
 import os
-import signal
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 from kube_api import Api
 from kubelet import GPU, remove_cgroups
+from programs import BIN, SOURCE, Program, eventually
 
-SOURCE = Path(__file__).resolve().parents[3]
-BIN = Path(os.environ["HEADROOM_BIN"])
-PATIENCE_S = 90
 NODES = ["n1", "n2", "n3", "n4"]
 GATE = {"name": "headroom/power"}
 PODS = "/api/v1/namespaces/ml/pods"
 JOBS = "/apis/batch/v1/namespaces/ml/jobs"
 REPLICA_SETS = "/apis/apps/v1/namespaces/ml/replicasets"
 BUDGETS = "/apis/policy/v1/namespaces/ml/poddisruptionbudgets"
-
-
-def eventually(condition, what="a condition"):
-    """Returns the condition's first true value."""
-    deadline = time.monotonic() + PATIENCE_S
-    while not (value := condition()):
-        if time.monotonic() > deadline:
-            raise AssertionError(f"waited in vain for {what}")
-        time.sleep(0.05)
-    return value
-
-
-class Program:
-    """It runs in the background, and never outlives the tests."""
-
-    def __init__(self, log, words, **environment):
-        self.log = log
-        with open(log, "w") as output:
-            self.process = subprocess.Popen(
-                ["setpriv", "--pdeathsig", "TERM", *words], stdin=subprocess.DEVNULL, stdout=output,
-                stderr=output, env={**os.environ, **environment}, start_new_session=True)
-
-    def said(self):
-        return self.log.read_text()
-
-    def await_line(self, text, count=1):
-        """Returns the rest of the line."""
-        def found():
-            ended = self.process.poll() is not None
-            pieces = self.said().split(text)
-            if len(pieces) > count and "\n" in pieces[count]:
-                return [pieces[count].split("\n")[0].removesuffix('"')]
-            assert not ended, self.said()
-        return eventually(found, f"{self.log.name} to say {text!r}")[0]
-
-    def stop(self, how=signal.SIGTERM):
-        self.process.send_signal(how)
-        self.process.wait()
 
 
 def new_cgroup():

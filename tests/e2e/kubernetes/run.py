@@ -10,7 +10,8 @@ SUITES = {"guarantees": ["admission_test", "shedding_test", "workload_test", "ou
           "demo": ["demo_test"]}
 
 os.environ["HEADROOM_BIN"] = str(Path(sys.argv[1]).resolve())
-sys.path.append(str(Path(__file__).resolve().parents[3] / "tools/peers"))
+for folder in ["tools/peers", "tests/support"]:
+    sys.path.append(str(Path(__file__).resolve().parents[3] / folder))
 signal.signal(signal.SIGTERM, signal.default_int_handler)
 if sys.argv[2] == "latency":
     importlib.import_module("latency").main()
