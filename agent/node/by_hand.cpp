@@ -143,26 +143,22 @@ int forget_epoch(const std::filesystem::path& state) {
 
 }  // namespace
 
-std::optional<int> run_by_hand(int argc, char** argv) {
-    const std::string command = argc > 1 ? argv[1] : "";
-    const bool releases = command == "release";
-    if (!releases && command != "forget-epoch") {
-        return std::nullopt;
-    }
-    std::string state;
-    GpuOptions gpus{.allow_throttle = true};
-    const auto declare = [&](Flags& flags) {
-        flags.text("--state", state, "The node agent's state folder").required();
-        if (releases) {
-            flags.text("--nvml", gpus.nvml, "The NVML library, if the agent is not running");
-        }
-        flags.action([&] { return releases ? release(state, gpus) : forget_epoch(state); });
+void add_by_hand_commands(Flags& program) {
+    const auto state = std::make_shared<std::string>();
+    const auto gpus = std::make_shared<GpuOptions>(GpuOptions{.allow_throttle = true});
+    const auto add = [&](const std::string& name, const std::string& help) {
+        Flags flags = program.side_command(name, help);
+        flags.text("--state", *state, "The node agent's state folder").required();
+        return flags;
     };
-    return run_program(
-        argc - 1, argv + 1, "headroom-node " + command,
-        releases ? "Thaws every job and lifts every GPU limit, on a node that has no controller."
-                 : "Lets a stopped agent obey a controller that is older than its last.",
-        declare);
+
+    Flags releasing =
+        add("release", "Thaw every job and lift every GPU limit, on a node with no controller");
+    releasing.text("--nvml", gpus->nvml, "The NVML library, if the agent is not running");
+    releasing.action([state, gpus] { return release(*state, *gpus); });
+
+    add("forget-epoch", "Let a stopped agent obey a controller that is older than its last")
+        .action([state] { return forget_epoch(*state); });
 }
 
 }  // namespace headroom::agent

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <optional>
+#include "agent/program/flags.hpp"
 
 namespace headroom::agent {
 
-/// `headroom-node release` and `headroom-node forget-epoch`. Returns the exit status, unless the
-/// command line names neither.
-std::optional<int> run_by_hand(int argc, char** argv);
+/// `headroom-node release` and `headroom-node forget-epoch`.
+void add_by_hand_commands(Flags& program);
 
 }  // namespace headroom::agent

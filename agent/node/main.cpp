@@ -47,9 +47,6 @@ int main(int argc, char** argv) {
         return *status;
     }
     using namespace headroom::agent;
-    if (const std::optional<int> status = run_by_hand(argc, argv)) {
-        return *status;
-    }
     NodeOptions options;
     const auto declare = [&](Flags& flags) {
         flags
@@ -72,9 +69,8 @@ int main(int argc, char** argv) {
                    "The cgroup v2 folder that holds kubepods (default: the top)");
         declare_gpu_flags(flags, options.gpus);
         flags.action([&] { return run_node(options); });
+        add_by_hand_commands(flags);
     };
     return run_program(argc, argv, "headroom-node",
-                       "Watches this host's GPUs, and starts, slows and stops its jobs.\n"
-                       "See also: headroom-node release --help, headroom-node forget-epoch --help",
-                       declare);
+                       "Watches this host's GPUs, and starts, slows and stops its jobs.", declare);
 }

@@ -5,7 +5,64 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 
+#include "agent/program/usage.hpp"
+
 namespace headroom::agent {
+namespace {
+
+std::vector<std::string> sorted_names(const std::set<CLI::Option*>& options) {
+    std::vector<std::string> names;
+    names.reserve(options.size());
+    for (const CLI::Option* option : options) {
+        names.push_back(option->get_name());
+    }
+    std::ranges::sort(names);
+    return names;
+}
+
+Usage usage_of(const CLI::App& app) {
+    Usage usage;
+    usage.name = app.get_name();
+    usage.help = app.get_description();
+    usage.needs_command = app.get_require_subcommand_min() > 0;
+    for (const CLI::Option* option : app.get_options()) {
+        Usage::Parameter& parameter =
+            (option->get_positional() ? usage.positionals : usage.flags).emplace_back();
+        parameter.name = option->get_name();
+        if (option->get_items_expected_max() > 0) {
+            parameter.placeholder =
+                option->get_type_name().empty() ? "TEXT" : option->get_type_name();
+            parameter.preset = option->get_default_str();
+        }
+        parameter.help = option->get_description();
+        parameter.variable = option->get_envname();
+        parameter.needs = sorted_names(option->get_needs());
+        parameter.excludes = sorted_names(option->get_excludes());
+        parameter.required = option->get_required();
+        parameter.repeats = option->get_expected_max() > 1;
+    }
+    for (const CLI::App* command : app.get_subcommands({})) {
+        usage.commands.push_back(usage_of(*command));
+    }
+    return usage;
+}
+
+/// Whether the words ask about the command line itself. If so, they have been answered.
+bool describe_usage(const CLI::App& app, std::span<const std::string> words) {
+    if (words.size() > 1 && words[0] == "--complete") {
+        fmt::print("{}", completions(usage_of(app), words.subspan(1)));
+        return true;
+    }
+    if (words.size() == 2 && words[0] == "--man-pages") {
+        for (const auto& page : write_man_pages(usage_of(app), HEADROOM_VERSION, words[1])) {
+            fmt::print("{}\n", page.string());
+        }
+        return true;
+    }
+    return false;
+}
+
+}  // namespace
 
 Flags::Option& Flags::Option::required() {
     app_->get_option(name_)->required();
@@ -35,6 +92,18 @@ Flags::Option& Flags::Option::repeatable() {
 Flags Flags::command(const std::string& name, const std::string& help) {
     app_->require_subcommand(1);
     return {*app_->add_subcommand(name, help), *status_};
+}
+
+Flags Flags::side_command(const std::string& name, const std::string& help) {
+    app_->require_subcommand(0, 1);
+    CLI::App* side = app_->add_subcommand(name, help);
+    side->preparse_callback([app = app_, side](std::size_t /*words_left*/) {
+        for (CLI::Option* option : app->get_options()) {
+            side->excludes(option->required(false));
+        }
+        app->callback({});
+    });
+    return {*side, *status_};
 }
 
 void Flags::action(std::function<int()> run) {
@@ -108,7 +177,9 @@ int run_program(int argc, char** argv, const std::string& name, const std::strin
     try {
         Flags flags(app, status);
         declare(flags);
-        app.parse(argc, argv);
+        if (!describe_usage(app, std::vector<std::string>(argv + 1, argv + argc))) {
+            app.parse(argc, argv);
+        }
         return status;
     } catch (const CLI::Success& request) {
         return app.exit(request);

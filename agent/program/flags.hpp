@@ -44,6 +44,8 @@ public:
     Flags(CLI::App& app, int& status) : app_(&app), status_(&status) {}
 
     Flags command(const std::string& name, const std::string& help);
+    /// A command that may be given in place of the program's own flags and action.
+    Flags side_command(const std::string& name, const std::string& help);
     /// What to do once parsed. It returns the exit status.
     void action(std::function<int()> run);
 
@@ -74,7 +76,8 @@ private:
 std::function<Result<int>(std::string_view)> whole_number(int least, int most);
 
 /// The whole of a `main`: declares, parses and runs. Bad usage and `InputError` give one message
-/// and status 2; any other exception gives one message and status 1.
+/// and status 2; any other exception gives one message and status 1. As the first word,
+/// `--man-pages DIR` and `--complete WORD...` describe the command line and run nothing.
 int run_program(int argc, char** argv, const std::string& name, const std::string& help,
                 const std::function<void(Flags&)>& declare);
 
