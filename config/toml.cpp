@@ -244,7 +244,7 @@ std::string Toml::written() const {
 
 std::string Toml::quoted(const std::string& text) {
     std::ostringstream literal;
-    literal << toml::value(text);
+    literal << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
     return literal.str();
 }
 
