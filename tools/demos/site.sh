@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # An emulated site with a real controller, and jobs whose work shows in their own files.
-source tools/demos/stage.sh
+demos=$(dirname "${BASH_SOURCE[0]}")
+# shellcheck source=tools/demos/stage.sh
+source "$demos/stage.sh"
 
 jobs=()
 # What each job runs beside its steps.
@@ -39,7 +41,7 @@ submit() {
     echo "$2\$ headroom run --name $1 ${*:3} -- work.sh"
     touch "$stage/$1.steps"
     HEADROOM_SOCKET=$stage/$2/node.sock start "$1" headroom run --name "$1" "${@:3}" -- \
-        tools/demos/work.sh "$stage/$1.steps" "$stage/enough" "${workload[@]}"
+        "$demos/work.sh" "$stage/$1.steps" "$stage/enough" "${workload[@]}"
     jobs+=("$1")
 }
 

@@ -2,9 +2,13 @@
 # Two racks: jobs are admitted, held, frozen under foreign load and thawed. Then a dry run.
 # Checks ask the jobs' own files and the meter, so they do not rest on the controller's word.
 set -euo pipefail
-source tools/demos/site.sh
+# This story is also installed, so it names nothing in the checkout.
+story=$(dirname "$0")
+# shellcheck source=tools/demos/site.sh
+source "$story/../site.sh"
 
-story=tools/demos/racks
+programs=$(dirname "$(realpath "$(command -v headroom)")")
+examples=$(realpath --relative-base=. "$programs/../share/headroom/examples")
 rack_limit_w=18000
 
 chapter "A site of two racks"
@@ -61,7 +65,7 @@ expect "rack-a's meter is back at idle" meter_reads ". < 7900"
 show_decisions
 
 chapter "A dry run: the same policy code replays a day of jobs on virtual time"
-dry_run=(headroom simulate config/shipped/examples/jobs.csv --nodes 5 --cap 44kW)
+dry_run=(headroom simulate "$examples/jobs.csv" --nodes 5 --cap 44kW)
 show "${dry_run[@]}" --policy least-served,fifo,blind
 confirm "with Headroom, every job completes and the cap is never passed" \
     holds '.jobs_total > 0 and .jobs_completed == .jobs_total and .seconds_over_limit == 0' \
