@@ -16,6 +16,9 @@ Job& Roster::add(Time submitted, JobRequest request, std::vector<JobId> members)
     job.members = std::move(members);
     job.sequence = ++submissions_;
     job.submitted = submitted;
+    if (by_name_) {
+        (*by_name_)[{job.request.name, job.sequence}] = &job;
+    }
     for (const JobId member : job.members) {
         by_member_[member] = &job;
     }
@@ -31,6 +34,9 @@ Job& Roster::add(Time submitted, JobRequest request, std::vector<JobId> members)
 }
 
 void Roster::remove(Job& job) {
+    if (by_name_) {
+        by_name_->erase({job.request.name, job.sequence});
+    }
     for (const JobId member : job.members) {
         by_member_.erase(member);
     }
@@ -82,6 +88,18 @@ const Job* Roster::find(std::string_view name) const {
         }
     }
     return newest;
+}
+
+const Job* Roster::look_up(std::string_view name) const {
+    if (!by_name_) {
+        by_name_.emplace();
+        for (const auto& [id, job] : jobs_) {
+            (*by_name_)[{job.request.name, job.sequence}] = &job;
+        }
+    }
+    const auto later = by_name_->upper_bound({name, submissions_});
+    const Job* newest = later == by_name_->begin() ? nullptr : std::prev(later)->second;
+    return newest != nullptr && newest->request.name == name ? newest : nullptr;
 }
 
 std::vector<Job*> Roster::joined_by(const JobRequest& request) const {

@@ -25,6 +25,8 @@ public:
     /// By its own id, or a member's.
     [[nodiscard]] Job* find(JobId id);
     [[nodiscard]] const Job* find(std::string_view name) const;
+    /// Only by its own name, but with no search. The first call makes an index.
+    [[nodiscard]] const Job* look_up(std::string_view name) const;
     /// In order of submission.
     [[nodiscard]] std::vector<const Job*> all() const;
     /// Those of a request's user that have its joint's key.
@@ -37,6 +39,9 @@ private:
     /// Never iterated for a decision, since their order differs between machines.
     std::unordered_map<JobId, Job> jobs_;
     std::unordered_map<JobId, Job*> by_member_;
+    /// By name and sequence. Dry runs never need it.
+    mutable std::optional<std::map<std::pair<std::string_view, std::uint64_t>, const Job*>>
+        by_name_;
     /// By user and key.
     std::map<std::pair<std::string, std::string>, std::vector<Job*>> joints_;
     Table<NodeId, std::vector<Job*>> residents_;
