@@ -4,6 +4,7 @@ project(Headroom VERSION 0.1.0 LANGUAGES CXX)
 option(HEADROOM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 include(CTest)
 
+include(cmake/Features.cmake)
 include(cmake/Toolchain.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)

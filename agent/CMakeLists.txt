@@ -15,9 +15,12 @@ target_link_libraries(agent_history PRIVATE SQLiteCpp)
 headroom_library(agent_recording FOLDERS recording USES agent_program agent_state ZLIB::ZLIB)
 target_compile_definitions(agent_recording PRIVATE HEADROOM_VERSION="${PROJECT_VERSION}")
 headroom_library(agent_containers FOLDERS containers USES agent_daemon agent_http hal_processes)
-headroom_library(agent_kubernetes FOLDERS kubernetes USES agent_daemon agent_http config hal_processes)
 headroom_library(agent_run FOLDERS run USES agent_protocol hal_processes)
-headroom_library(agent_slurm FOLDERS slurm USES agent_daemon config)
+
+headroom_feature(agent_kubernetes KUBERNETES INSTEAD left_out/kubernetes.cpp FOLDERS kubernetes
+  USES agent_daemon agent_http config hal_processes)
+headroom_feature(agent_slurm SLURM INSTEAD left_out/slurm.cpp FOLDERS slurm
+  USES agent_daemon config)
 
 add_subdirectory(cli)
 add_subdirectory(controller)

@@ -2,7 +2,7 @@
 # trace passes through.
 set(headroom_hot_targets
   hal_files hal_meters agent_daemon agent_protocol agent_recording agent_tls headroomd
-  sim_faults sim_replay compiled_in_fmt compiled_in_boost_json)
+  sim_faults sim_replay sim_traces compiled_in_fmt compiled_in_boost_json)
 
 function(headroom_optimise name)
   if(name IN_LIST headroom_hot_targets)
@@ -29,6 +29,21 @@ function(headroom_library name)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${arg_USES})
   headroom_optimise(${name})
+endfunction()
+
+# headroom_feature(NAME FEATURE INSTEAD SOURCE [FOLDERS ...] [USES ...]): a library that is only
+# SOURCE if HEADROOM_WITH_<FEATURE> is off.
+function(headroom_feature name feature)
+  cmake_parse_arguments(arg "" INSTEAD "FOLDERS;USES" ${ARGN})
+  if(HEADROOM_WITH_${feature})
+    headroom_library(${name} FOLDERS ${arg_FOLDERS} USES ${arg_USES})
+  else()
+    # Those who use it are given the same flags either way.
+    set(uses ${arg_USES})
+    list(TRANSFORM uses REPLACE ".+" "$<TARGET_NAME_IF_EXISTS:\\0>")
+    add_library(${name} STATIC ${arg_INSTEAD})
+    target_link_libraries(${name} PUBLIC ${uses})
+  endif()
 endfunction()
 
 # headroom_program(NAME [FOLDERS ...] [USES ...])

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "config/features.hpp"
 #include "config/meter_credentials.hpp"
 #include "config/meter_profile.hpp"
 #include "hal/meters/url.hpp"
@@ -149,6 +150,9 @@ tl::expected<hal::MeterSource, BadMeterOption> make_meter_source(
     const Result<hal::Link> link = hal::parse_meter_url(options.url, folder);
     if (!link) {
         return bad_option("url", link.error());
+    }
+    if (is_one_of<hal::SnmpLink>(*link) && !is_built_in(Feature::snmp)) {
+        return bad_option("url", left_out_text(Feature::snmp));
     }
     if (options.timeout && (*options.timeout < least_timeout || *options.timeout > max_timeout)) {
         return bad_option("timeout", fmt::format("must be from {} to {}", to_text(least_timeout),

@@ -4,6 +4,7 @@
 
 #include "config/contract_tables.hpp"
 #include "config/domain_tables.hpp"
+#include "config/features.hpp"
 #include "config/kubernetes_table.hpp"
 #include "config/meter_list.hpp"
 #include "config/node_tables.hpp"
@@ -28,6 +29,12 @@ void refuse_stray_mode(const Toml& file) {
                 }
             }
         }
+    }
+}
+
+void refuse_if_left_out(const Toml& table, Feature feature) {
+    if (!is_built_in(feature)) {
+        table.fail(left_out_text(feature));
     }
 }
 
@@ -91,9 +98,11 @@ SiteFile read_site(const Toml& file) {
     }
     loaded.classes = read_job_classes(file.all("class"), site);
     if (const std::optional<Toml> kubernetes = file.find("kubernetes")) {
+        refuse_if_left_out(*kubernetes, Feature::kubernetes);
         read_kubernetes(*kubernetes, loaded);
     }
     if (const std::optional<Toml> slurm = file.find("slurm")) {
+        refuse_if_left_out(*slurm, Feature::slurm);
         loaded.slurm = std::make_shared<const SlurmSettings>(read_slurm_table(*slurm));
         site.schedulers.push_back(Owner::slurm);
     }

@@ -4,7 +4,9 @@ headroom_library(hal_files FOLDERS files USES policy ZLIB::ZLIB ${CCTZ_LIBRARY} 
 
 headroom_library(hal_meters FOLDERS meters USES policy)
 target_link_libraries(hal_meters
-  PRIVATE Boost::json Boost::url PkgConfig::modbus PkgConfig::netsnmp Threads::Threads)
+  PRIVATE Boost::json Boost::url hal_snmp PkgConfig::modbus Threads::Threads)
+headroom_feature(hal_snmp SNMP INSTEAD meters/snmp/left_out/snmp_meter.cpp FOLDERS meters/snmp
+  USES hal_meters PkgConfig::netsnmp)
 
 headroom_library(hal_processes FOLDERS processes USES policy)
 

@@ -20,7 +20,8 @@ Shape::Shape(Duration step, std::vector<Power> levels)
       peak_(std::ranges::max(levels_)) {}
 
 Shape Shape::averaged(Duration step) const {
-    const std::int64_t each = std::clamp<std::int64_t>(step / step_, 1, std::ssize(levels_));
+    const auto each =
+        static_cast<std::ptrdiff_t>(std::clamp<std::int64_t>(step / step_, 1, std::ssize(levels_)));
     std::vector<Power> means;
     for (auto first = levels_.begin(); levels_.end() - first >= each; first += each) {
         means.push_back(mean_level({first, first + each}));

@@ -1,9 +1,6 @@
-headroom_program(headroom USES agent_program)
-target_link_libraries(headroom PRIVATE agent_daemon agent_http agent_run)
-target_link_libraries(headroom PRIVATE config sim_replay)
-target_link_libraries(headroom PRIVATE agent_kubernetes)
-target_link_libraries(headroom PRIVATE sim_rig)
-target_link_libraries(headroom PRIVATE agent_recording)
-target_link_libraries(headroom PRIVATE sim_faults)
-target_link_libraries(headroom PRIVATE agent_history sim_history)
-target_link_libraries(headroom PRIVATE agent_slurm)
+headroom_feature(agent_simulator SIMULATOR INSTEAD ../left_out/simulator.cpp FOLDERS simulator
+  USES agent_daemon agent_http config sim_faults sim_replay sim_rig)
+
+headroom_program(headroom USES agent_daemon agent_history agent_http agent_program agent_recording
+  agent_run config sim_history)
+target_link_libraries(headroom PRIVATE agent_kubernetes agent_simulator agent_slurm)

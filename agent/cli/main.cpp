@@ -1,37 +1,29 @@
 #include "agent/cli/calibrate_command.hpp"
 #include "agent/cli/certs_command.hpp"
 #include "agent/cli/check_command.hpp"
-#include "agent/cli/emulate_command.hpp"
 #include "agent/cli/energy_command.hpp"
-#include "agent/cli/experiment_command.hpp"
-#include "agent/cli/fault_test_command.hpp"
 #include "agent/cli/forecast_command.hpp"
-#include "agent/cli/generate_command.hpp"
 #include "agent/cli/jobs_command.hpp"
-#include "agent/cli/kubernetes_command.hpp"
 #include "agent/cli/limit_command.hpp"
 #include "agent/cli/mark_command.hpp"
-#include "agent/cli/plan_command.hpp"
 #include "agent/cli/predict_command.hpp"
 #include "agent/cli/probe_command.hpp"
-#include "agent/cli/rehearse_command.hpp"
 #include "agent/cli/replay_command.hpp"
 #include "agent/cli/run_command.hpp"
 #include "agent/cli/screen_command.hpp"
-#include "agent/cli/simulate_command.hpp"
-#include "agent/cli/slurm_command.hpp"
+#include "agent/cli/simulator/commands.hpp"
 #include "agent/cli/status_command.hpp"
 #include "agent/cli/wake_command.hpp"
 #include "agent/cli/where_command.hpp"
 #include "agent/cli/why_command.hpp"
+#include "agent/kubernetes/kubernetes_command.hpp"
 #include "agent/program/flags.hpp"
+#include "agent/slurm/slurm_command.hpp"
 
 int main(int argc, char** argv) {
     using namespace headroom::agent;
     const auto declare = [](Flags& flags) {
         add_check_command(flags);
-        add_emulate_command(flags);
-        add_rehearse_command(flags);
         add_run_command(flags);
         add_status_command(flags);
         add_jobs_command(flags);
@@ -50,11 +42,7 @@ int main(int argc, char** argv) {
         add_predict_command(flags);
         add_screen_command(flags);
         add_energy_command(flags);
-        add_generate_command(flags);
-        add_simulate_command(flags);
-        add_plan_command(flags);
-        add_experiment_command(flags);
-        add_fault_test_command(flags);
+        add_simulator_commands(flags);
     };
     return run_program(argc, argv, "headroom", "Run more GPU servers on the power that you have.",
                        declare);

@@ -7,8 +7,8 @@
 #include <memory>
 
 #include "agent/cli/history_source.hpp"
+#include "agent/cli/number_between.hpp"
 #include "agent/cli/predict_import.hpp"
-#include "agent/cli/simulate_flags.hpp"
 #include "agent/program/json_text.hpp"
 #include "agent/program/text_table.hpp"
 #include "config/prediction_table.hpp"

@@ -21,7 +21,10 @@ SampleMean sample_mean(std::span<const double> samples) {
     for (const double sample : samples) {
         squares += (sample - mean) * (sample - mean);
     }
-    const double t = boost::math::quantile(boost::math::students_t(count - 1), 0.975);
+    // Boost would work in long double, which has another width on each processor.
+    using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+    const boost::math::students_t_distribution<double, InDoubles> students_t(count - 1);
+    const double t = quantile(students_t, 0.975);
     return {mean, t * std::sqrt(squares / (count - 1) / count)};
 }
 
