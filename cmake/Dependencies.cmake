@@ -16,11 +16,11 @@ endif()
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_library(CSV_LIBRARY NAMES libcsv.a csv REQUIRED)
 
-# The sonames of fmt, spdlog, toml++ and Boost differ between distributions, so programs that are
-# to run on another one carry their own copies. cmake/libraries is written for Debian 12's versions.
+# The sonames of fmt, toml++ and Boost differ between distributions, so programs that are to run
+# on another one carry their own copies. cmake/libraries is written for Debian 12's versions.
 pkg_check_modules(fmt9 QUIET fmt>=9 fmt<10)
 include(CMakeDependentOption)
-cmake_dependent_option(HEADROOM_PORTABLE "Compile fmt, spdlog, toml++ and Boost into the programs" ON
+cmake_dependent_option(HEADROOM_PORTABLE "Compile fmt, toml++ and Boost into the programs" ON
   "CMAKE_BUILD_TYPE STREQUAL Release;fmt9_FOUND;Boost_VERSION VERSION_LESS 1.82" OFF)
 
 if(HEADROOM_PORTABLE)
@@ -41,13 +41,10 @@ if(HEADROOM_PORTABLE)
   add_library(Boost::json ALIAS compiled_in_boost_json)
   add_library(Boost::url ALIAS compiled_in_boost_url)
 
-  # Each of these is included by one source file, where it is compiled header-only.
+  # One source file includes it, and there it is compiled header-only.
   add_library(tomlplusplus::tomlplusplus INTERFACE IMPORTED)
-  add_library(spdlog::spdlog INTERFACE IMPORTED)
-  target_compile_definitions(spdlog::spdlog INTERFACE SPDLOG_FMT_EXTERNAL)
 else()
   find_package(Boost 1.81 REQUIRED COMPONENTS json url)
   find_package(fmt REQUIRED)
-  find_package(spdlog REQUIRED)
   find_package(tomlplusplus REQUIRED)
 endif()

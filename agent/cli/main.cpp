@@ -3,6 +3,7 @@
 #include "agent/cli/check_command.hpp"
 #include "agent/cli/energy_command.hpp"
 #include "agent/cli/forecast_command.hpp"
+#include "agent/cli/init_command.hpp"
 #include "agent/cli/jobs_command.hpp"
 #include "agent/cli/limit_command.hpp"
 #include "agent/cli/mark_command.hpp"
@@ -19,10 +20,13 @@
 #include "agent/kubernetes/kubernetes_command.hpp"
 #include "agent/program/flags.hpp"
 #include "agent/slurm/slurm_command.hpp"
+#include "config/features.hpp"
 
 int main(int argc, char** argv) {
     using namespace headroom::agent;
     const auto declare = [](Flags& flags) {
+        flags.add_to_version(headroom::config::all_left_out_text());
+        add_init_command(flags);
         add_check_command(flags);
         add_run_command(flags);
         add_status_command(flags);

@@ -7,6 +7,7 @@
 #include "agent/daemon/event_loop.hpp"
 #include "agent/daemon/service_manager.hpp"
 #include "agent/program/flags.hpp"
+#include "config/features.hpp"
 #include "policy/quantity_text.hpp"
 
 namespace headroom::agent {
@@ -102,6 +103,7 @@ int main(int argc, char** argv) {
     using namespace headroom::agent;
     ControllerOptions options;
     const auto declare = [&](Flags& flags) {
+        flags.add_to_version(headroom::config::all_left_out_text());
         flags.text("SITE", options.site, "The site file").required();
         flags.text("--state", options.state, "A folder for what must outlast a restart").required();
         declare_access_flags(flags, options.access);

@@ -110,6 +110,14 @@ void Flags::action(std::function<int()> run) {
     app_->callback([status = status_, run = std::move(run)] { *status = run(); });
 }
 
+void Flags::ignore_other_words() { app_->allow_extras(); }
+
+void Flags::add_to_version(const std::string& line) {
+    if (!line.empty()) {
+        app_->set_version_flag("--version", app_->version() + "\n" + line);
+    }
+}
+
 Flags::Option Flags::toggle(const std::string& name, bool& target, const std::string& help) {
     app_->add_flag(name, target, help);
     return {*app_, name};

@@ -48,6 +48,10 @@ public:
     Flags side_command(const std::string& name, const std::string& help);
     /// What to do once parsed. It returns the exit status.
     void action(std::function<int()> run);
+    /// Takes flags and arguments that were not declared, and does nothing with them.
+    void ignore_other_words();
+    /// A further line for `--version`, unless it is empty.
+    void add_to_version(const std::string& line);
 
     Option toggle(const std::string& name, bool& target, const std::string& help);
     Option text(const std::string& name, std::string& target, const std::string& help);
