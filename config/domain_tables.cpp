@@ -58,7 +58,7 @@ Domain read_domain(const Toml& table) {
         }
     }
     table.allow_keys({"name", "parent", "limit", "voltage", "phases", "lines", "derate",
-                      "other_load", "harshest", "response", "also", "meter"});
+                      "other_load", "mode", "harshest", "response", "also", "meter"});
     Domain domain{.name = table.at("name").parsed(parse_name)};
     read_limits(table, domain);
     read_supply(table, domain);
@@ -143,6 +143,33 @@ Table<DomainId, Domain> read_domains(const std::vector<Toml>& tables) {
         refuse_phases_beneath_one(domains, id, tables[index_of(id)]);
     }
     return domains;
+}
+
+void read_modes(const std::vector<Toml>& tables, Site& site) {
+    Table<DomainId, Domain>& domains = site.domains;
+    for (const DomainId id : domains.ids()) {
+        std::optional<Toml> stated;
+        for (std::optional at = id; at && !stated; at = domains[*at].parent) {
+            stated = tables[index_of(*at)].find("mode");
+        }
+        domains[id].mode = stated ? stated->choice<Mode>(mode_names) : site.mode;
+    }
+    // A domain with no limit only groups others, and must not take their nodes out of shadow.
+    const auto only_groups = [&](DomainId id) {
+        const Domain& domain = domains[id];
+        return !domain.power_limit && !domain.current_limit && domain.further_limits.empty();
+    };
+    for (const Domain& domain : domains) {
+        for (auto above = domain.parent;
+             domain.mode == Mode::shadow && above && only_groups(*above);
+             above = domains[*above].parent) {
+            domains[*above].mode = Mode::shadow;
+        }
+    }
+    const Mode first = domains.begin()->mode;
+    const bool alike =
+        std::ranges::all_of(domains, [&](const Domain& domain) { return domain.mode == first; });
+    site.mode = alike ? first : Mode::mixed;
 }
 
 }  // namespace headroom::config

@@ -26,6 +26,7 @@ struct Exposed : Exposure {
 
     [[nodiscard]] std::string text(Power load) const { return to_text(site, terms, load); }
     [[nodiscard]] bool is_breaker() const { return terms.phase.has_value(); }
+    [[nodiscard]] bool in_shadow() const { return site.mode == Mode::shadow || terms.only_watched; }
     [[nodiscard]] bool overloads_on_loss() const {
         return rides_through && worst_load > terms.limit;
     }
@@ -109,8 +110,8 @@ std::string unbalanced(const Exposed& limit) {
 }
 
 std::string weak_fallback(const Exposed& limit) {
-    if (!limit.is_breaker() || limit.site.mode == Mode::shadow ||
-        limit.unasked_load <= limit.terms.rating || limit.idle_load > limit.terms.limit) {
+    if (!limit.is_breaker() || limit.in_shadow() || limit.unasked_load <= limit.terms.rating ||
+        limit.idle_load > limit.terms.limit) {
         return "";
     }
     const char* cause =
@@ -147,8 +148,8 @@ bool is_metered_within(const Exposed& limit, NodeId node) {
 
 std::string unwatched_predictions(const Exposed& limit) {
     const std::optional<PredictionSettings>& prediction = limit.site.prediction;
-    if (!prediction || prediction->admit_at == Budgeting::nameplate ||
-        limit.site.mode == Mode::shadow || limit.most_phase <= limit.terms.limit ||
+    if (!prediction || prediction->admit_at == Budgeting::nameplate || limit.in_shadow() ||
+        limit.most_phase <= limit.terms.limit ||
         std::ranges::all_of(limit.wiring.nodes_on[limit.row],
                             [&](NodeId node) { return is_metered_within(limit, node); })) {
         return "";

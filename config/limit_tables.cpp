@@ -13,8 +13,6 @@
 namespace headroom::config {
 namespace {
 
-constexpr auto harshest_names =
-    std::to_array<std::string_view>({"hold", "throttle", "freeze", "kill"});
 constexpr Duration max_response = std::chrono::hours{1};
 constexpr Duration window_response = std::chrono::minutes{1};
 

@@ -9,6 +9,7 @@
 #include "config/exposure.hpp"
 #include "config/exposure_warnings.hpp"
 #include "config/lines.hpp"
+#include "config/mode_warnings.hpp"
 #include "policy/quantity_text.hpp"
 
 namespace headroom::config {
@@ -142,6 +143,7 @@ Warnings site_warnings(const Site& site, const Wiring& wiring,
     std::ranges::move(exposure_warnings(site, wiring), std::back_inserter(warnings));
     std::ranges::move(contract_warnings(site, wiring), std::back_inserter(warnings));
     warn_of_steps(site, wiring, warnings);
+    std::ranges::move(mode_warnings(site, wiring), std::back_inserter(warnings));
 
     const auto under_no_limit = [&](NodeId node) {
         return std::ranges::all_of(wiring.node_weights[node], [&](const Weight& weight) {

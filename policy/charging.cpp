@@ -136,6 +136,7 @@ void Charging::discount(Job& job) {
         const Power amount = draw.likely(draw.appetite) - draw.likely(draw.charged(job.charge));
         if (amount != Power{}) {
             job.discounts.emplace_back(node, amount);
+            discounted_[node] += amount;
             metering_.discount(node, amount);
         }
     }
@@ -143,6 +144,7 @@ void Charging::discount(Job& job) {
 
 void Charging::undiscount(Job& job) {
     for (const auto& [node, amount] : job.discounts) {
+        discounted_[node] -= amount;
         metering_.discount(node, -amount);
     }
     job.discounts.clear();

@@ -25,8 +25,8 @@ public:
 /// The one way to change what a job is charged. It makes the entry in the ledger, and tells the
 /// meters what they cannot show yet.
 ///
-/// In shadow mode a job really runs from submission to end, whatever the books say. What it draws
-/// beyond its charge is then taken off the meters' readings.
+/// Where the whole site is in shadow, a job really runs from submission to end, whatever the books
+/// say. What it draws beyond its charge is then taken off the meters' readings.
 class Charging {
 public:
     Charging(Ledger& ledger, Metering& metering, CardBook& cards)
@@ -54,6 +54,8 @@ public:
     void reweigh(NodeId node, std::span<Job* const> residents, std::vector<Weight>& weights,
                  std::vector<Weight> anew);
 
+    /// What a node's jobs really draw beyond their charges.
+    [[nodiscard]] Power discounted_on(NodeId node) const { return discounted_[node]; }
     [[nodiscard]] bool only_pretends(const Job& job) const {
         return ledger_.site().mode == Mode::shadow &&
                (job.request.owner != Owner::trace || job.intrudes);
@@ -70,6 +72,7 @@ private:
     Metering& metering_;
     CardBook& cards_;
     JobWatcher* watcher_ = nullptr;
+    Table<NodeId, Power> discounted_{ledger_.site().nodes.size()};
 };
 
 }  // namespace headroom

@@ -5,16 +5,29 @@
 
 namespace headroom {
 
+void mark_if_all_in_shadow(const Site& site, std::vector<Decision>& decisions, std::size_t first) {
+    for (std::size_t at = first; site.mode == Mode::shadow && at < decisions.size(); ++at) {
+        decisions[at].shadow = true;
+    }
+}
+
 Controller::Controller(Site site, Time now)
     : parts_(std::make_unique<Parts>(std::move(site), now)) {}
 
 Controller::~Controller() = default;
 
 void Controller::apply(Time now, const Event& event, Effects& effects) {
+    const std::size_t earlier = effects.decisions.size();
     std::visit([&](const auto& happened) { parts_->on({now, effects}, happened); }, event);
+    mark_if_all_in_shadow(site(), effects.decisions, earlier);
 }
 
-Time Controller::decide(Time now, Effects& effects) { return parts_->decide({now, effects}); }
+Time Controller::decide(Time now, Effects& effects) {
+    const std::size_t earlier = effects.decisions.size();
+    const Time next = parts_->decide({now, effects});
+    mark_if_all_in_shadow(site(), effects.decisions, earlier);
+    return next;
+}
 
 Result<void> Controller::vet(const SetLimit& change) const { return parts_->limits.vet(change); }
 
@@ -30,7 +43,9 @@ Handover Controller::handover() const {
         }
     }
     for (const NodeId node : site().nodes.ids()) {
-        if (const Power charge = parts_->ledger.charged_on(node) + parts_->absences.recalled(node);
+        // The next controller may enforce what this one only pretended to.
+        if (const Power charge = parts_->ledger.charged_on(node) + parts_->absences.recalled(node) +
+                                 parts_->charging.discounted_on(node);
             charge != Power{}) {
             handover.node_charges.emplace_back(node, charge);
         }
@@ -63,15 +78,28 @@ SiteStatus Controller::status(Time now) const {
     for (DomainStatus& domain : status.domains) {
         domain.dead = parts.service.feeds()[domain.domain].dead;
         for (RowStatus& row : domain.rows) {
-            row.time_left = parts.shedding.deadlines().time_left(now, row.row);
+            const Deadlines& deadlines = parts.wiring.rows[row.row].only_watched
+                                             ? parts.shadow_watch->deadlines()
+                                             : parts.shedding.deadlines();
+            row.time_left = deadlines.time_left(now, row.row);
             row.contract = parts.contracts.status(now, row.row);
         }
     }
     for (NodeStatus& node : status.nodes) {
-        node.fallback = parts.fallbacks.held_by(node.node);
+        if (!is_left_alone(parts.site, {&node.node, 1})) {
+            node.fallback = parts.fallbacks.held_by(node.node);
+        }
         if (parts.sleep) {
             parts.sleep->describe(now, node);
         }
+    }
+    return status;
+}
+
+JobStatus Controller::Parts::survey(Time now, const Job& job, Explainer& explainer) const {
+    JobStatus status = survey_job(now, job, site, explainer);
+    if (shadow_watch) {
+        add_shadow(status, shadow_watch->would(job), site);
     }
     return status;
 }
@@ -80,7 +108,7 @@ std::vector<JobStatus> Controller::jobs(Time now) const {
     Explainer explainer(parts_->ledger);
     std::vector<JobStatus> jobs;
     for (const Job* job : parts_->roster.all()) {
-        jobs.push_back(survey_job(now, *job, site(), explainer));
+        jobs.push_back(parts_->survey(now, *job, explainer));
     }
     if (parts_->staging) {
         parts_->staging->add_to(now, jobs);
@@ -92,7 +120,7 @@ std::optional<JobStatus> Controller::job(Time now, std::string_view name) const 
     std::optional<JobStatus> status;
     if (const Job* job = std::as_const(parts_->roster).find(name)) {
         Explainer explainer(parts_->ledger);
-        status = survey_job(now, *job, site(), explainer);
+        status = parts_->survey(now, *job, explainer);
     }
     if (parts_->staging) {
         parts_->staging->add_to(now, name, status);

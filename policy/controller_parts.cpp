@@ -93,7 +93,6 @@ void Controller::Parts::on(const Moment& moment, AllListed all) {
         return;
     }
     listings.close_list(all.owner);
-    throttling.keep_found_limits(!listings.complete());
     for (const NodeId node : site.nodes.ids()) {
         if (ledger.rooms().connected(node)) {
             account_for(moment, node);
@@ -146,6 +145,9 @@ Time Controller::Parts::decide(const Moment& moment) {
     next = std::min({next, throttling.run(moment), metering.advance(moment),
                      lifecycle.next_deadline(), open ? fallbacks.run(moment) : never});
     next = std::min(next, contracts.run(moment, open));
+    if (shadow_watch) {
+        next = std::min(next, shadow_watch->run(moment, lifecycle.take_started(), open));
+    }
     return !listings.pretend(moment) && ledger.epoch() == before ? next : moment.now;
 }
 
@@ -164,9 +166,14 @@ void Controller::Parts::greet(const Moment& moment, NodeId node, const Hello& he
     if (superseded) {
         return on(moment, NodeLost{node});
     }
+    const Mode mode = site.mode_of(node);
     moment.effects.messages.push_back(
-        {node, Welcome{site.mode, site.type_of(node).gpus, site.steps.save_timeout, epoch,
+        {node, Welcome{mode, site.type_of(node).gpus, site.steps.save_timeout, epoch,
                        site.control.lease, experience.use_every()}});
+    // Until it has that, it may start jobs unasked and feign limits. It will then tell all again.
+    if (hello.in_shadow && *hello.in_shadow != (mode == Mode::shadow)) {
+        return;
+    }
     // On a link that stayed up, fallbacks sent since the first `Hello` are still on their way.
     if (!ledger.rooms().connected(node)) {
         fallbacks.greet(node, hello.allowance);
@@ -201,7 +208,9 @@ Staging& Controller::Parts::staging_in_use() {
 void Controller::Parts::account_for(const Moment& moment, NodeId node) {
     if (listings.complete()) {
         ledger.charge_unheard(node, {});
-        throttling.adopt_limits(moment, node);
+        if (!is_left_alone(site, {&node, 1})) {
+            throttling.adopt_limits(moment, node);
+        }
         cards.touch(node);
     }
 }

@@ -11,10 +11,14 @@
 #include "policy/learning/experience.hpp"
 #include "policy/listings.hpp"
 #include "policy/rotation.hpp"
+#include "policy/shadow_watch.hpp"
 #include "policy/sleep/sleep.hpp"
 #include "policy/staging/staging.hpp"
 
 namespace headroom {
+
+/// Marks the decisions from the `first` on, if no domain is enforced.
+void mark_if_all_in_shadow(const Site& site, std::vector<Decision>& decisions, std::size_t first);
 
 /// The controller only routes events among these.
 struct Controller::Parts {
@@ -50,6 +54,7 @@ struct Controller::Parts {
     void account_for(const Moment& moment, NodeId node);
     void open_if_ready(Time now);
     Staging& staging_in_use();
+    [[nodiscard]] JobStatus survey(Time now, const Job& job, Explainer& explainer) const;
 
     Site site;
     Time started;
@@ -70,7 +75,7 @@ struct Controller::Parts {
     Intake intake{ledger, roster, lifecycle, site.queue.placement.value_or(strategy->fit())};
     Listings listings{site, roster, intake, lifecycle};
     Intruders intruders{ledger, cards, roster, charging, alarms};
-    Throttling throttling{ledger, cards, roster, intruders, charging, lifecycle, alarms};
+    Throttling throttling{ledger, cards, roster, listings, intruders, charging, lifecycle, alarms};
     Shedding shedding{ledger, roster, intruders, lifecycle, throttling, charging, alarms};
     Rotation rotation{ledger, queue, shedding, alarms};
     Admission admission{ledger, roster, queue, *strategy, lifecycle, throttling, shedding};
@@ -83,6 +88,10 @@ struct Controller::Parts {
                                              fallbacks, alarms)
                    : nullptr;
     Contracts contracts{ledger, metering, roster, queue, throttling, alarms};
+    /// Null unless the site is mixed.
+    std::unique_ptr<ShadowWatch> shadow_watch =
+        site.mode == Mode::mixed ? std::make_unique<ShadowWatch>(ledger, roster, throttling, alarms)
+                                 : nullptr;
     /// Null until the first claim.
     std::unique_ptr<Staging> staging;
     Experience experience{ledger, roster, cards, metering, charging, queue, intake, started};

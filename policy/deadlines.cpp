@@ -25,7 +25,7 @@ std::optional<Deadlines::Pressure> Deadlines::follow(const Moment& moment, RowId
     const Observed& seen = account.observed;
     const Power load =
         seen.trusted ? seen.reading : (seen.in_grace ? account.held.worst : account.budget());
-    const bool over = load > account.limit;
+    const bool over = load > account.stated_limit();
     if (!over && !rows_.contains(row)) {
         return std::nullopt;
     }

@@ -27,7 +27,7 @@ Power whole_of(Power load, Share share) {
 Fallbacks::Fallbacks(const Ledger& ledger, const Service& service)
     : ledger_(ledger),
       service_(service),
-      enabled_(ledger.site().control.lease && ledger.site().mode == Mode::enforce),
+      enabled_(ledger.site().control.lease && ledger.site().mode != Mode::shadow),
       nodes_(ledger.site().nodes.size()) {
     const Site& site = ledger.site();
     const Wiring& wiring = ledger.wiring();
@@ -255,6 +255,9 @@ Power Fallbacks::fair_share(NodeId node) const {
 void Fallbacks::send(const Moment& moment, NodeId node, Power allowance) {
     const Site& site = ledger_.site();
     Holding& holding = nodes_[node];
+    if (site.mode_of(node) == Mode::shadow) {
+        return;
+    }
     if (!std::exchange(holding.stale, false) && holding.allowances.back() == allowance) {
         return;
     }

@@ -30,6 +30,10 @@ PartState state_of_unknown(Job& job, NodeId node) {
     return job.phase == JobPhase::saving ? PartState::saved : PartState::ended;
 }
 
+bool runs_unasked(const Site& site, const JobRequest& request) {
+    return request.owner == Owner::run && is_left_alone(site, request.nodes);
+}
+
 JobRequest as_it_drew(const KnownPart& found, const NodeType& type) {
     JobRequest request = found.request;
     for (Part& part : request.parts) {
@@ -73,7 +77,7 @@ Job* Intake::submit(const Moment& moment, JobRequest request, std::optional<Node
 Job& Intake::adopt_listed(const Moment& moment, const Listed& listed) {
     Job& job = enrol(moment.now - listed.age, listed.request, std::nullopt);
     std::ignore = appraise(job);
-    lifecycle_.adopt(moment, job, listed);
+    lifecycle_.adopt_listed(moment, job, listed);
     note_adoption(moment, job, job.request.name, job.request.nodes[0]);
     return job;
 }
@@ -95,7 +99,7 @@ void Intake::take_report(const Moment& moment, NodeId node, const Report& report
 void Intake::queue_remnants(const Moment& moment) {
     for (Job* job : joining_.close_remnants(moment)) {
         std::ignore = appraise(*job);  // It has run, so it is not refused.
-        lifecycle_.hold(moment, *job);
+        line_up(moment, *job);
     }
 }
 
@@ -111,6 +115,9 @@ void Intake::pass_on(const Moment& moment, NodeId node, const Report& report) {
             lifecycle_.recall(moment, *job);
         }
         if (job->charge == Charge::none) {
+            if (is_left_alone(ledger_.site(), {&node, 1})) {
+                joining_.note_end(job->request);  // It has run, so the others need not wait for it.
+            }
             joining_.split(moment, *job);
         }
     }
@@ -125,11 +132,7 @@ Job* Intake::take_waiting(const Moment& moment, JobRequest request, std::optiona
     }
     // One that has saved was allowed when it started, and refusing it now would lose its work.
     const bool is_new = found == nullptr || found->state == PartState::waiting;
-    std::optional<std::string> objection =
-        from && is_new ? overreach(ledger_.site(), request, *from) : std::nullopt;
-    if (!objection && from && request.joint) {
-        objection = joining_.objection(request, *from, found != nullptr);
-    }
+    std::optional<std::string> objection = objection_to(request, from, is_new, found != nullptr);
     Job* job = &enrol(moment.now - age, std::move(request), from);
     if (found != nullptr) {
         remember(*job, *from, *found);
@@ -153,14 +156,41 @@ Job* Intake::take_waiting(const Moment& moment, JobRequest request, std::optiona
         refuse(moment, *job, *refusal);
         return nullptr;
     }
-    lifecycle_.hold(moment, *job);
-    return job;
+    return line_up(moment, *job);
+}
+
+std::optional<std::string> Intake::objection_to(const JobRequest& request,
+                                                std::optional<NodeId> from, bool is_new,
+                                                bool found) const {
+    std::optional<std::string> objection =
+        from && is_new ? overreach(ledger_.site(), request, *from) : std::nullopt;
+    if (!objection && from && request.joint) {
+        objection = joining_.objection(request, *from, found);
+    }
+    return objection;
+}
+
+Job* Intake::line_up(const Moment& moment, Job& job) {
+    if (!runs_unasked(ledger_.site(), job.request)) {
+        lifecycle_.hold(moment, job);
+        return &job;
+    }
+    lifecycle_.adopt_unasked(moment, job);
+    moment.log("adopt", job.request.name, [&] {
+        return fmt::format("started on {} without asking, in shadow mode",
+                           describe_nodes(job, ledger_.site()));
+    });
+    return nullptr;
 }
 
 void Intake::refuse(const Moment& moment, Job& job, const Refusal& refusal) {
-    moment.log("refuse", job.request.name, [&] { return refusal.text; }, {.hold = refusal.reason});
-    tell_user(
-        moment, job, [&] { return refusal.text; }, true);
+    const auto text = [&] { return refusal.text; };
+    if (runs_unasked(ledger_.site(), job.request)) {
+        moment.log_shadow("refuse", job.request.name, text, {.hold = refusal.reason});
+    } else {
+        moment.log("refuse", job.request.name, text, {.hold = refusal.reason});
+    }
+    tell_user(moment, job, text, true);
     lifecycle_.finish(moment, job, refusal.reason);
 }
 
@@ -212,10 +242,7 @@ Job& Intake::enrol(Time submitted, JobRequest request, std::optional<NodeId> fro
 tl::expected<Placement, Intake::Refusal> Intake::foresee(JobRequest request,
                                                          std::optional<NodeId> from) {
     const Site& site = ledger_.site();
-    std::optional<std::string> objection = from ? overreach(site, request, *from) : std::nullopt;
-    if (!objection && from && request.joint) {
-        objection = joining_.objection(request, *from, true);
-    }
+    std::optional<std::string> objection = objection_to(request, from, true, true);
     if (!objection && estimates_ != nullptr) {
         objection = estimates_->screen(request);
         request.parts = estimates_->predicted_parts(request);
@@ -317,7 +344,9 @@ void Intake::take_part(const Moment& moment, NodeId node, const KnownPart& part)
         (job != nullptr && std::ranges::count(job->request.nodes, node) == 0)) {
         return;
     }
-    if (part.state == PartState::waiting || part.state == PartState::saved) {
+    // That it runs in shadow is no sign that the other parts of its job were ever admitted.
+    const bool ran_ahead = request.joint && is_left_alone(ledger_.site(), {&node, 1});
+    if (part.state == PartState::waiting || part.state == PartState::saved || ran_ahead) {
         if (job != nullptr) {
             remember(*job, node, part);
         }
@@ -349,7 +378,7 @@ void Intake::adopt(const Moment& moment, NodeId node, const JobRequest& request,
     if (job->line == nullptr) {
         std::ignore = appraise(*job);
     }
-    lifecycle_.adopt(moment, *job, node, part);
+    lifecycle_.adopt_part(moment, *job, node, part);
     note_adoption(moment, *job, request.name, node);
     if (job->request.joint) {
         joining_.join(moment, *job);

@@ -42,6 +42,12 @@ private:
     /// `found` is what its node knows of it, if it was submitted before the link came up.
     Job* take_waiting(const Moment& moment, JobRequest request, std::optional<NodeId> from,
                       Duration age, const KnownPart* found);
+    /// Why its user may not submit it, if so. `found` is as for `Joining::objection`.
+    [[nodiscard]] std::optional<std::string> objection_to(const JobRequest& request,
+                                                          std::optional<NodeId> from, bool is_new,
+                                                          bool found) const;
+    /// Queues a job that has its estimate, unless its nodes wait for nobody. Returns it if queued.
+    Job* line_up(const Moment& moment, Job& job);
     void note_adoption(const Moment& moment, const Job& job, const std::string& name,
                        NodeId node) const;
     void pass_on(const Moment& moment, NodeId node, const Report& report);

@@ -102,7 +102,7 @@ Job* Joining::join(const Moment& moment, Job& newcomer) {
     }
     const bool frozen =
         std::ranges::any_of(members, [](const Member& one) { return !!one.frozen_at; });
-    lifecycle_.adopt(moment, whole, std::exchange(whole.bound_to, {}), frozen);
+    lifecycle_.adopt_seated(moment, whole, std::exchange(whole.bound_to, {}), frozen);
     return nullptr;
 }
 

@@ -35,7 +35,9 @@ Draw steady(Power power) { return {.appetite = power, .running = power, .eased =
 Ledger::Ledger(const Site& site, const Wiring& wiring)
     : site_(site), wiring_(wiring), rooms_(site) {
     for (const Row& row : wiring.rows) {
-        accounts_.add({.limit = row.limit, .base = {row.other_load, row.other_load}});
+        accounts_.add({.limit = row.only_watched ? unlimited : row.limit,
+                       .base = {row.other_load, row.other_load},
+                       .watched_limit = row.only_watched ? row.limit : unlimited});
     }
     for (const NodeId node : site.nodes.ids()) {
         nodes_[node].resting = site.type_of(node).idle_power;
@@ -55,8 +57,10 @@ Ledger::Ledger(const Site& site, const Wiring& wiring)
 }
 
 void Ledger::set_limit(RowId row, Power limit, Power ceiling) {
-    accounts_[row].limit = limit;
-    accounts_[row].ceiling = ceiling;
+    Account& account = accounts_[row];
+    const bool watched = wiring_.rows[row].only_watched;
+    (watched ? account.watched_limit : account.limit) = limit;
+    (watched ? account.watched_ceiling : account.ceiling) = ceiling;
     rebalance(row);
 }
 

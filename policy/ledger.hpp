@@ -102,6 +102,16 @@ struct Account {
     Power spare_settled;
     /// Nothing is granted beyond this, since the limit is about to fall. Nothing is shed for it.
     Power ceiling = unlimited;
+    /// A row that is only watched has its limit and ceiling here, where they decide nothing.
+    Power watched_limit = unlimited;
+    Power watched_ceiling = unlimited;
+
+    /// These hold for a row of either kind.
+    [[nodiscard]] Power stated_limit() const { return std::min(limit, watched_limit); }
+    [[nodiscard]] Power stated_ceiling() const { return std::min(ceiling, watched_ceiling); }
+    [[nodiscard]] Power stated_limit_for_grants() const {
+        return std::min(stated_limit(), stated_ceiling());
+    }
 
     [[nodiscard]] Power limit_for_grants() const { return std::min(limit, ceiling); }
     /// Kept from new jobs. Nothing is shed for it.

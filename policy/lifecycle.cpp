@@ -44,6 +44,8 @@ void Lifecycle::keep_to_site(JobRequest& request) const {
     stops.freeze = stops.freeze && allowed.freeze;
     stops.kill = stops.kill && allowed.kill;
     stops.checkpoint = stops.checkpoint && allowed.checkpoint;
+    // Its node would only pretend to stop it, and another job would be given what it still has.
+    stops.preemptible = stops.preemptible && !is_left_alone(ledger_.site(), request.nodes);
     if (!request.longest_freeze) {
         request.longest_freeze = allowed.longest_freeze;
     }
@@ -51,21 +53,19 @@ void Lifecycle::keep_to_site(JobRequest& request) const {
 
 void Lifecycle::hold(const Moment& moment, Job& job) { enter(moment, job, JobPhase::held); }
 
-void Lifecycle::adopt(const Moment& moment, Job& job, NodeId node, const KnownPart& part) {
+void Lifecycle::adopt_part(const Moment& moment, Job& job, NodeId node, const KnownPart& part) {
     if (job.line != nullptr) {
         queue_.remove(moment.now, job);
     }
     const bool frozen = part.state == PartState::frozen;
     const Seat seat{node, part.gpus};
     job.bound_to.clear();
-    charging_.adopt(moment, job, {&seat, 1}, frozen ? Charge::frozen : Charge::full);
+    take_as_found(moment, job, {&seat, 1}, frozen);
     job.last_number = std::max(job.last_number, part.number);
     job.grants[0].number = part.number;
-    job.grants[0].confirmed = true;
     job.ran = part.ran;
     if (frozen) {
         // Why and when it was frozen are forgotten.
-        treat_as_shed(job, node);
         const Duration longest = job.request.longest_freeze.value_or(Duration{});
         job.frozen_at =
             moment.now - std::min(part.age - part.ran, longest - rotation_lead(longest));
@@ -73,7 +73,8 @@ void Lifecycle::adopt(const Moment& moment, Job& job, NodeId node, const KnownPa
     enter(moment, job, frozen ? JobPhase::frozen : JobPhase::running);
 }
 
-void Lifecycle::adopt(const Moment& moment, Job& job, std::span<const Seat> seats, bool frozen) {
+void Lifecycle::adopt_seated(const Moment& moment, Job& job, std::span<const Seat> seats,
+                             bool frozen) {
     charging_.adopt(moment, job, seats, frozen ? Charge::freezing : Charge::full);
     job.home_line->least_draw = least_draw(job, ledger_.site());
     job.estimate = appetite_of(job);
@@ -82,6 +83,38 @@ void Lifecycle::adopt(const Moment& moment, Job& job, std::span<const Seat> seat
     }
     enter(moment, job, frozen ? JobPhase::freezing : JobPhase::starting);
     command_all(moment, job, frozen ? Step::freeze : Step::start);
+}
+
+void Lifecycle::adopt_unasked(const Moment& moment, Job& job) {
+    adopt_seated(moment, job, pick_seats(job), false);
+    note_start(job);
+}
+
+void Lifecycle::take_as_found(const Moment& moment, Job& job, std::span<const Seat> seats,
+                              bool frozen) {
+    charging_.adopt(moment, job, seats, frozen ? Charge::frozen : Charge::full);
+    for (Grant& grant : job.grants) {
+        grant.confirmed = true;
+    }
+    if (frozen) {
+        treat_as_shed(job, seats[0].node);
+    }
+}
+
+std::vector<Seat> Lifecycle::pick_seats(const Job& job) const {
+    std::vector<Seat> seats;
+    seats.reserve(job.request.parts.size());
+    for (std::size_t part = 0; part < job.request.parts.size(); ++part) {
+        const NodeId node = job.request.nodes[part];
+        seats.push_back({node, ledger_.rooms().pick_gpus(node, job.request.parts[part])});
+    }
+    return seats;
+}
+
+void Lifecycle::note_start(const Job& job) {
+    if (ledger_.site().mode == Mode::mixed) {
+        started_.push_back(job.id());
+    }
 }
 
 void Lifecycle::mirror(const Moment& moment, const Job& original) {
@@ -114,6 +147,7 @@ void Lifecycle::start(const Moment& moment, Job& job, const Placement& placement
     }
     charging_.grant(moment, job, placement);
     roster_.move_in(job);
+    note_start(job);
     if (job.gpu_limit) {
         return enter(moment, job, JobPhase::limiting);
     }

@@ -24,11 +24,13 @@ public:
     /// Queues a job that was just enrolled and has its estimate.
     void hold(const Moment& moment, Job& job);
     /// Takes a held job of one part as it was found on its node: running or frozen.
-    void adopt(const Moment& moment, Job& job, NodeId node, const KnownPart& part);
+    void adopt_part(const Moment& moment, Job& job, NodeId node, const KnownPart& part);
     /// Takes a job whose parts were found in several states, and brings them all to one.
-    void adopt(const Moment& moment, Job& job, std::span<const Seat> seats, bool frozen);
+    void adopt_seated(const Moment& moment, Job& job, std::span<const Seat> seats, bool frozen);
     /// Takes a scheduler's job that was just enrolled, and that runs or is frozen.
-    void adopt(const Moment& moment, Job& job, const Listed& found);
+    void adopt_listed(const Moment& moment, Job& job, const Listed& found);
+    /// Takes a job that was just enrolled, and that its nodes have started without asking.
+    void adopt_unasked(const Moment& moment, Job& job);
     /// Copies another controller's job that holds a grant, as it will be once its nodes confirm.
     void mirror(const Moment& moment, const Job& original);
 
@@ -58,6 +60,9 @@ public:
     /// A scheduler has had all of a job's errands, and now has it running or frozen.
     void take_word(const Moment& moment, Job& job, bool frozen);
 
+    /// The jobs that have started since the last call. Only a mixed site lists them.
+    std::vector<JobId> take_started() { return std::exchange(started_, {}); }
+
     /// Gives up on stops that take too long, and lists the jobs whose freezes must soon end.
     void enforce_deadlines(const Moment& moment, std::vector<JobId>& frozen_too_long);
     [[nodiscard]] Time next_deadline() const {
@@ -66,6 +71,11 @@ public:
 
 private:
     void enter(const Moment& moment, Job& job, JobPhase phase);
+    void note_start(const Job& job);
+    /// Idle GPUs on each of its nodes, as far as there are any.
+    [[nodiscard]] std::vector<Seat> pick_seats(const Job& job) const;
+    /// Books a job as it is, with nothing for its nodes to confirm.
+    void take_as_found(const Moment& moment, Job& job, std::span<const Seat> seats, bool frozen);
     void part_reached_goal(const Moment& moment, Job& job, Grant& grant);
     void settle(const Moment& moment, Job& job);
     void shelve(const Moment& moment, Job& job);
@@ -86,6 +96,7 @@ private:
     Strategy& strategy_;
     Alarms& alarms_;
     std::map<std::pair<Time, std::uint64_t>, Job*> deadlines_;
+    std::vector<JobId> started_;
 };
 
 /// How long before a job's longest freeze passes others are frozen in its place. Their watts take

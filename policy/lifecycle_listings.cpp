@@ -55,22 +55,14 @@ void Lifecycle::give_in(const Moment& moment, Job& job, bool frozen) {
     enter(moment, job, frozen ? JobPhase::frozen : JobPhase::running);
 }
 
-void Lifecycle::adopt(const Moment& moment, Job& job, const Listed& found) {
-    std::vector<Seat> seats;
-    seats.reserve(job.request.parts.size());
-    for (std::size_t part = 0; part < job.request.parts.size(); ++part) {
-        const NodeId node = job.request.nodes[part];
-        seats.push_back({node, ledger_.rooms().pick_gpus(node, job.request.parts[part])});
-    }
+void Lifecycle::adopt_listed(const Moment& moment, Job& job, const Listed& found) {
     const bool frozen = found.state == PartState::frozen;
-    charging_.adopt(moment, job, seats, frozen ? Charge::frozen : Charge::full);
-    for (Grant& grant : job.grants) {
-        grant.confirmed = true;
-    }
+    take_as_found(moment, job, pick_seats(job), frozen);
     job.ran = found.ran;
     if (frozen) {
-        treat_as_shed(job, seats[0].node);
         job.frozen_at = moment.now;
+    } else if (is_left_alone(ledger_.site(), job.request.nodes) && found.request.stops.throttle) {
+        note_start(job);  // Its scheduler has started it unasked, and it is ours to judge.
     }
     enter(moment, job, frozen ? JobPhase::frozen : JobPhase::running);
 }

@@ -54,7 +54,7 @@ Job* Listings::take(const Moment& moment, const Listed& listed) {
     if (job == nullptr) {
         return take_new(moment, listed);
     }
-    if (site_.mode == Mode::enforce) {
+    if (site_.mode != Mode::shadow) {
         return take_known(moment, *job, listed);
     }
     const bool same = job->request.nodes == request.nodes && asks_the_same(job->request, request);
@@ -64,7 +64,7 @@ Job* Listings::take(const Moment& moment, const Listed& listed) {
 Job* Listings::take_new(const Moment& moment, const Listed& listed,
                         std::optional<std::uint64_t> turn) {
     const bool waits = listed.state == PartState::waiting;
-    if (site_.mode == Mode::enforce && waits) {
+    if (site_.mode != Mode::shadow && waits) {
         Job* job = intake_.submit(moment, listed.request, std::nullopt, listed.age);
         if (job != nullptr) {
             lifecycle_.backdate(*job, turn.value_or(job->sequence));

@@ -19,7 +19,7 @@ public:
     /// Returns the job if it is new, and now queued.
     Job* take(const Moment& moment, const Listed& listed);
     void close_list(Owner owner) { std::erase(unlisted_, owner); }
-    /// In shadow mode, takes the errands as done and sends none. Returns whether there were any.
+    /// Where all is in shadow, takes the errands as done and sends none. Returns if there were any.
     bool pretend(const Moment& moment);
 
     [[nodiscard]] bool complete() const { return unlisted_.empty(); }

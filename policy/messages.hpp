@@ -71,6 +71,7 @@ struct Command {
 
 /// The answer to `Hello`.
 struct Welcome {
+    /// The node's own, so never `mixed`.
     Mode mode = Mode::enforce;
     /// The GPUs of the node's type.
     int gpus = 0;
@@ -162,6 +163,8 @@ struct Hello {
     std::uint64_t epoch = 0;
     std::optional<Power> allowance;
     std::vector<Claim> claims;
+    /// As its last `Welcome` had it. One that changes this is answered with a new `Hello`.
+    std::optional<bool> in_shadow;
 };
 
 /// A `Fallback` is stored where it will outlast a reboot.

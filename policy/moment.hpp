@@ -20,6 +20,15 @@ struct Moment {
             effects.decisions.push_back({action, subject, text(), grounds});
         }
     }
+
+    /// For what would be done but for shadow mode.
+    template <typename Text>
+    void log_shadow(std::string_view action, const std::string& subject, const Text& text,
+                    const Grounds& grounds = {}) const {
+        if (effects.narrate) {
+            effects.decisions.push_back({action, subject, text(), grounds, true});
+        }
+    }
 };
 
 }  // namespace headroom

@@ -94,7 +94,8 @@ void NodeAgent::on(Time now, const Welcome& welcome, NodeEffects& effects) {
         return;
     }
     lease_.renew();
-    if (acted_since_hello_) {
+    const bool switches = terms_ && terms_->mode != welcome.mode;
+    if (acted_since_hello_ && !switches) {
         on(now, LinkUp{}, effects);
     }
     const bool was_in_shadow = in_shadow();
@@ -104,13 +105,13 @@ void NodeAgent::on(Time now, const Welcome& welcome, NodeEffects& effects) {
     if (in_shadow() != was_in_shadow && !throttle_.limits.empty()) {
         on(now, Throttle{throttle_.number}, effects);
     }
-    if (!in_shadow()) {
-        return;
-    }
     for (Tenant& tenant : tenants_) {
-        if (tenant.request && tenant.state != PartState::ended) {
+        if (in_shadow() && tenant.request && tenant.state != PartState::ended) {
             run_unasked(tenant, effects);
         }
+    }
+    if (switches) {
+        on(now, LinkUp{}, effects);
     }
 }
 
@@ -136,7 +137,8 @@ void NodeAgent::on(Time now, LinkUp /*event*/, NodeEffects& effects) {
     reported_ = card_report();
     Hello hello{.gpus = reported_,
                 .epoch = terms_ ? terms_->epoch : 0,
-                .allowance = fallback_ ? std::optional(fallback_->allowance) : std::nullopt};
+                .allowance = fallback_ ? std::optional(fallback_->allowance) : std::nullopt,
+                .in_shadow = terms_ ? std::optional(in_shadow()) : std::nullopt};
     for (Tenant& tenant : tenants_) {
         hello.parts.push_back(known(now, tenant));
         // One that is on its way to a stop may still draw power.

@@ -8,7 +8,7 @@ namespace headroom {
 std::vector<Decision> Controller::preview(Time now, const Event& change) const {
     const Parts& live = *parts_;
     Site site = live.site;
-    site.mode = Mode::enforce;
+    site.mode = site.mode == Mode::shadow ? Mode::enforce : site.mode;
     site.control.meter_grace = {};
     site.schedulers.clear();
     Parts trial(std::move(site), now);
@@ -58,6 +58,10 @@ std::vector<Decision> Controller::preview(Time now, const Event& change) const {
     // Kills wait for a round in which nothing gentler was left.
     trial.shedding.run(moment, true);
     trial.shedding.run(moment, true);
+    if (trial.shadow_watch) {
+        trial.shadow_watch->run(moment, {}, true);
+    }
+    mark_if_all_in_shadow(live.site, effects.decisions, 0);
     return std::move(effects.decisions);
 }
 

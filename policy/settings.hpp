@@ -9,7 +9,12 @@
 
 namespace headroom {
 
-enum class Mode : std::uint8_t { enforce, shadow };
+/// A domain or a node is in one of the first two. A site, or a job, may be partly in each.
+enum class Mode : std::uint8_t { enforce, shadow, mixed };
+
+/// The harshest thing that may be done to keep a domain within its limit.
+enum class Harshest : std::uint8_t { hold, throttle, freeze, kill };
+
 enum class Policy : std::uint8_t { blind, fifo, round_robin, backfill, least_served };
 
 /// Which node a job gets, of those that have the room and the watts.
@@ -45,6 +50,8 @@ enum class VictimOrder : std::uint8_t {
 
 // The names that users write, in each enum's order.
 inline constexpr auto mode_names = std::to_array<std::string_view>({"enforce", "shadow"});
+inline constexpr auto harshest_names =
+    std::to_array<std::string_view>({"hold", "throttle", "freeze", "kill"});
 inline constexpr auto feed_loss_names = std::to_array<std::string_view>({"budget", "ride-through"});
 inline constexpr auto victim_order_names =
     std::to_array<std::string_view>({"least-important", "most-nodes"});
@@ -55,7 +62,10 @@ inline constexpr auto fit_names = std::to_array<std::string_view>(
 
 constexpr std::string_view name_of(Fit fit) { return fit_names.at(static_cast<std::size_t>(fit)); }
 constexpr std::string_view name_of(Mode mode) {
-    return mode_names.at(static_cast<std::size_t>(mode));
+    return mode == Mode::mixed ? "mixed" : mode_names.at(static_cast<std::size_t>(mode));
+}
+constexpr std::string_view name_of(Harshest step) {
+    return harshest_names.at(static_cast<std::size_t>(step));
 }
 constexpr std::string_view name_of(Policy policy) {
     return policy_names.at(static_cast<std::size_t>(policy));

@@ -17,18 +17,6 @@ constexpr Duration least_time_to_freeze = std::chrono::milliseconds{1500};
 /// A meter that has read over for this many `throttle_timeout`s is no longer left to throttling.
 constexpr int throttling_rounds = 3;
 
-Load excess_on(const Account& account) {
-    const Observed& seen = account.observed;
-    return {seen.present - account.limit,
-            (seen.in_grace ? account.held.worst : account.budget()) - account.limit};
-}
-
-std::string describe_overload(const Site& site, const Row& row, Power limit, const Load& excess) {
-    return fmt::format("{} is {} over its limit of {} by its {}", name_of(site, row),
-                       to_text(site, row, std::max(excess.usual, excess.worst)),
-                       to_text(site, row, limit), excess.usual > excess.worst ? "meter" : "budget");
-}
-
 std::string_view describe_remedy(Harshest harshest) {
     constexpr auto remedies = std::to_array<std::string_view>(
         {"may only hold jobs", "throttling jobs cannot make up for it",
@@ -154,19 +142,13 @@ void Shedding::relieve_by_jobs(Round& round, bool throttling_lands_in_time) {
     const std::vector<Job*> jobs = jobs_on(ledger_, roster_, round.row);
     if (round.harshest >= Harshest::freeze) {
         std::vector<Victim> freezable = freezable_on(round.row);
-        Load beyond_throttling = round.excess;
-        if (throttling_lands_in_time) {
-            for (const Victim& slowed : throttleable(round.moment.now, round.row, jobs)) {
-                beyond_throttling -= slowed.relief;
-                if (const auto same = std::ranges::find(freezable, slowed.job, &Victim::job);
-                    same != freezable.end()) {
-                    same->relief -= slowed.relief;
-                }
-            }
-        }
+        Load beyond =
+            throttling_lands_in_time
+                ? beyond_throttling(round.excess, throttleable(round.moment.now, round.row, jobs),
+                                    freezable)
+                : round.excess;
         const Load excess = round.excess;
-        for (const Victim& victim :
-             choose_victims(std::move(freezable), beyond_throttling, order())) {
+        for (const Victim& victim : choose_victims(std::move(freezable), beyond, order())) {
             Job& job = *victim.job;
             round.excess -= relief_by_freezing(ledger_, round.row, job);
             round.acted = true;

@@ -76,8 +76,10 @@ bool Shedding::fits_alone(const Job& job, Power more) const {
     }
     return std::ranges::all_of(loads, [&](const auto& load) {
         const RowId row = load.first;
-        return load_without_jobs(ledger_, row) + ledger_.account(row).frozen.worst + load.second <=
-               ledger_.wiring().rows[row].limit;
+        const Row& wired = ledger_.wiring().rows[row];
+        return wired.only_watched ||
+               load_without_jobs(ledger_, row) + ledger_.account(row).frozen.worst + load.second <=
+                   wired.limit;
     });
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -93,9 +94,6 @@ struct Meter {
     [[nodiscard]] Duration lag() const { return refresh + averaging; }
 };
 
-/// The harshest thing that may be done to keep a domain within its limit.
-enum class Harshest : std::uint8_t { hold, throttle, freeze, kill };
-
 /// IEC 60898-1 lets a breaker trip after 1 s at 2.55 times its rating. This is the same excess heat
 /// at twice the rating.
 inline constexpr Duration usual_response = std::chrono::milliseconds{1800};
@@ -133,6 +131,8 @@ struct Domain {
     std::vector<FurtherLimit> further_limits;
     /// Their readings are summed.
     std::vector<MeterId> meters;
+    /// Counts only in a mixed site: ask `Site::mode_of`.
+    Mode mode = Mode::enforce;
 };
 
 /// Watts of a domain that are kept from all new jobs but those that name them. Jobs that they
@@ -144,6 +144,7 @@ struct Guarantee {
 };
 
 struct Site {
+    /// That of all its domains, or `mixed`.
     Mode mode = Mode::enforce;
     QueueSettings queue;
     ControlSettings control;
@@ -168,7 +169,22 @@ struct Site {
     [[nodiscard]] const NodeType& type_of(NodeId node) const {
         return node_types[nodes[node].type];
     }
+
+    [[nodiscard]] Mode mode_of(DomainId domain) const {
+        return mode == Mode::mixed ? domains[domain].mode : mode;
+    }
+    /// A node is in shadow only if every domain above it is.
+    [[nodiscard]] Mode mode_of(NodeId node) const {
+        return mode == Mode::mixed ? mode_of({&node, 1}) : mode;
+    }
+    /// With none, as for a job that may go anywhere, a mixed site enforces.
+    [[nodiscard]] Mode mode_of(std::span<const NodeId> some) const;
 };
+
+/// Whether nodes are in shadow while others are not. Their jobs are then booked as they run.
+inline bool is_left_alone(const Site& site, std::span<const NodeId> nodes) {
+    return site.mode == Mode::mixed && site.mode_of(nodes) == Mode::shadow;
+}
 
 template <typename Id, typename Named>
 std::optional<Id> find_by_name(const Table<Id, Named>& table, std::string_view name) {

@@ -84,6 +84,17 @@ enum class JobPhase : std::uint8_t {
 std::string_view name_of(HoldReason reason);
 std::string_view name_of(JobPhase phase);
 
+/// What a limit in shadow would have done to a job that runs on, in a mixed site.
+struct Would {
+    /// Never `kill`.
+    Harshest step = Harshest::hold;
+    Time since;
+    /// What keeps it so.
+    Hold hold;
+    std::optional<Power> gpu_limit;
+    std::string why;
+};
+
 struct JobStatus {
     JobRequest request;
     JobPhase phase = JobPhase::held;
@@ -107,11 +118,17 @@ struct JobStatus {
     /// One sentence on its state, for any job.
     std::string why;
     std::optional<StageStatus> staging;
+    std::optional<Would> would;
+
+    /// Where it is, or else where it may go.
+    [[nodiscard]] const std::vector<NodeId>& whereabouts() const {
+        return nodes.empty() ? request.nodes : nodes;
+    }
 };
 
 struct RowStatus {
     RowId row{};
-    /// In force now. `unlimited` if there is none.
+    /// As it stands now, enforced or not. `unlimited` if there is none.
     Power limit;
     /// Idle nodes, other load and the estimates of jobs that hold power.
     Power budget;
@@ -128,7 +145,8 @@ struct DomainStatus {
     DomainId domain{};
     /// As in `Wiring::rows_of`.
     std::vector<RowStatus> rows;
-    /// Watts that jobs beneath it could still get, counting the domains above. Never negative.
+    /// Watts that jobs beneath it could still get, counting the domains above, but no row that is
+    /// only watched. Never negative.
     Power spare;
     /// Nodes beneath it that are unheard, or lack the watts for one more GPU.
     std::vector<NodeId> closed_nodes;

@@ -17,6 +17,15 @@ Power grantable(const Account& account) {
                           : std::max(std::min(account.spare_now, account.spare_settled), Power{});
 }
 
+/// The same if its limit were enforced.
+Power stated_grantable(Account account) {
+    const Power lower = account.limit_for_grants() - account.stated_limit_for_grants();
+    account.limit = account.stated_limit();
+    account.spare_now -= lower;
+    account.spare_settled -= lower;
+    return grantable(account);
+}
+
 bool is_closed(const Ledger& ledger, NodeId node) {
     const NodeType& type = ledger.site().type_of(node);
     const Power least = type.gpus > 0 ? type.gpu_power : type.thread_power;
@@ -31,8 +40,9 @@ DomainStatus survey_domain(DomainId domain, const Ledger& ledger, const Metering
     DomainStatus status{.domain = domain, .spare = unlimited};
     for (const RowId row : wiring.rows_of[domain]) {
         const Account& account = ledger.account(row);
-        status.rows.push_back({row, account.limit, account.budget() + account.recalled.worst,
-                               metering.latest(row), grantable(account)});
+        status.rows.push_back({row, account.stated_limit(),
+                               account.budget() + account.recalled.worst, metering.latest(row),
+                               stated_grantable(account)});
     }
     for (const Weight& weight : wiring.domain_weights[domain]) {
         if (const Account& account = ledger.account(weight.row);
@@ -101,6 +111,25 @@ JobStatus survey_job(Time now, const Job& job, const Site& site, Explainer& expl
         }
     }
     return status;
+}
+
+void add_shadow(JobStatus& status, std::optional<Would> would, const Site& site) {
+    const bool goes_by_node = status.request.owner != Owner::slurm;
+    const bool runs = status.phase == JobPhase::running && !status.gpu_limit;
+    if (status.phase == JobPhase::joining && is_left_alone(site, status.request.nodes)) {
+        status.why += "; its node is in shadow mode, so it runs meanwhile";
+    } else if (!runs && goes_by_node && site.mode_of(status.whereabouts()) == Mode::mixed &&
+               (status.request.owner == Owner::run || !status.nodes.empty())) {
+        status.why += "; its parts on nodes in shadow mode run on";
+    }
+    if (would) {
+        std::string state = would->step == Harshest::hold ? "" : "frozen: ";
+        if (would->gpu_limit) {
+            state = fmt::format("throttled to {} a GPU: ", to_text(*would->gpu_limit));
+        }
+        status.why += fmt::format("; but for shadow mode it would be {}{}", state, would->why);
+    }
+    status.would = std::move(would);
 }
 
 }  // namespace headroom

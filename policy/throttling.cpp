@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "policy/listings.hpp"
 #include "policy/quantity_text.hpp"
 
 namespace headroom {
@@ -23,11 +24,13 @@ bool found_whole(const Job& job, std::size_t part) {
 
 }  // namespace
 
-Throttling::Throttling(Ledger& ledger, CardBook& cards, const Roster& roster, Intruders& intruders,
-                       Charging& charging, Lifecycle& lifecycle, Alarms& alarms)
+Throttling::Throttling(Ledger& ledger, CardBook& cards, const Roster& roster,
+                       const Listings& listings, Intruders& intruders, Charging& charging,
+                       Lifecycle& lifecycle, Alarms& alarms)
     : ledger_(ledger),
       cards_(cards),
       roster_(roster),
+      listings_(listings),
       intruders_(intruders),
       charging_(charging),
       lifecycle_(lifecycle),
@@ -182,7 +185,8 @@ void Throttling::locate_tenants(NodeId node) {
 /// Each GPU gets the lowest limit that any of its tenants has.
 void Throttling::ask(const Moment& moment, NodeId node) {
     std::vector<std::optional<Power>> limits(cards_.cards(node).size());
-    for (std::size_t gpu = 0; keeps_found_limits_ && gpu < limits.size(); ++gpu) {
+    // While jobs may be missing from the books, no limit that a node holds is lifted.
+    for (std::size_t gpu = 0; !listings_.complete() && gpu < limits.size(); ++gpu) {
         limits[gpu] = cards_.cards(node)[gpu].asked;
     }
     bool any = false;

@@ -10,17 +10,17 @@
 
 namespace headroom {
 
+class Listings;
+
 /// Keeps each job's charge true to its GPUs: to what they are seen to draw, and to the power limit
 /// that they are known to enforce. Shedding and admission choose the limits; this asks the nodes
 /// for them, and times them out.
 class Throttling {
 public:
-    Throttling(Ledger& ledger, CardBook& cards, const Roster& roster, Intruders& intruders,
-               Charging& charging, Lifecycle& lifecycle, Alarms& alarms);
+    Throttling(Ledger& ledger, CardBook& cards, const Roster& roster, const Listings& listings,
+               Intruders& intruders, Charging& charging, Lifecycle& lifecycle, Alarms& alarms);
 
     /// Tells the ledger whether, and how far, a node's GPUs can be limited.
-    /// While jobs may be missing from the books, no limit that a node holds is lifted.
-    void keep_found_limits(bool keep) { keeps_found_limits_ = keep; }
     void note_range(NodeId node);
     /// Takes over the limits that a node holds as it connects.
     void adopt_limits(const Moment& moment, NodeId node);
@@ -58,12 +58,12 @@ private:
     Ledger& ledger_;
     CardBook& cards_;
     const Roster& roster_;
+    const Listings& listings_;
     Intruders& intruders_;
     Charging& charging_;
     Lifecycle& lifecycle_;
     Alarms& alarms_;
     std::set<NodeId> limited_nodes_;
-    bool keeps_found_limits_ = !ledger_.site().schedulers.empty();
     Time next_deadline_ = never;
 };
 

@@ -1,5 +1,7 @@
 #include "policy/victims.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <tuple>
 
@@ -23,6 +25,30 @@ std::vector<Victim> take_in_order(const std::vector<Victim>& victims, Load& exce
 }
 
 }  // namespace
+
+Load excess_on(const Account& account) {
+    const Observed& seen = account.observed;
+    const Power limit = account.stated_limit();
+    return {seen.present - limit, (seen.in_grace ? account.held.worst : account.budget()) - limit};
+}
+
+std::string describe_overload(const Site& site, const Row& row, Power limit, const Load& excess) {
+    return fmt::format("{} is {} over its limit of {} by its {}", name_of(site, row),
+                       to_text(site, row, std::max(excess.usual, excess.worst)),
+                       to_text(site, row, limit), excess.usual > excess.worst ? "meter" : "budget");
+}
+
+Load beyond_throttling(Load excess, const std::vector<Victim>& slowed,
+                       std::vector<Victim>& freezable) {
+    for (const Victim& victim : slowed) {
+        excess -= victim.relief;
+        if (const auto same = std::ranges::find(freezable, victim.job, &Victim::job);
+            same != freezable.end()) {
+            same->relief -= victim.relief;
+        }
+    }
+    return excess;
+}
 
 std::vector<Job*> jobs_on(const Ledger& ledger, const Roster& roster, RowId row) {
     std::vector<Job*> jobs;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "policy/roster.hpp"
@@ -24,6 +25,10 @@ inline bool helps(const Load& relief, const Load& excess) {
     return std::min(relief.usual, excess.usual) > Power{} ||
            std::min(relief.worst, excess.worst) > Power{};
 }
+
+/// How far a row is over its limit, whether that is enforced or not.
+Load excess_on(const Account& account);
+std::string describe_overload(const Site& site, const Row& row, Power limit, const Load& excess);
 
 struct Victim {
     Job* job;
@@ -53,6 +58,11 @@ Load relief_on(const Ledger& ledger, RowId row, const Job& job, const Level& lev
 
 /// The jobs that hold power on a row, oldest first.
 std::vector<Job*> jobs_on(const Ledger& ledger, const Roster& roster, RowId row);
+
+/// What is left of an excess with every job throttled to its least. A freeze of one of those is
+/// then worth only the rest.
+Load beyond_throttling(Load excess, const std::vector<Victim>& slowed,
+                       std::vector<Victim>& freezable);
 
 /// Least important first, or those with the most nodes; among equals, the most relief, then the
 /// newest. Either way, jobs within a guarantee go last.

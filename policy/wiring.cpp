@@ -42,9 +42,23 @@ void span_contract(const Site& site, const FurtherLimit& terms, const Contract& 
     row.rating = std::max(row.rating, row.limit);
 }
 
+bool is_only_watched(const Site& site, DomainId domain) {
+    return site.mode == Mode::mixed && site.mode_of(domain) == Mode::shadow;
+}
+
+/// It is enforced as soon as one of the node's feeds is.
+Row own_row_of(const Site& site, NodeId id, Power limit) {
+    const auto watched = [&](DomainId feed) { return is_only_watched(site, feed); };
+    return {.node = id,
+            .limit = limit,
+            .rating = limit,
+            .only_watched = std::ranges::all_of(site.nodes[id].feeds, watched)};
+}
+
 void add_rows(Wiring& wiring, const Site& site, DomainId id) {
     const Domain& domain = site.domains[id];
-    add_rows(wiring, domain, {.domain = id},
+    const bool watched = is_only_watched(site, id);
+    add_rows(wiring, domain, {.domain = id, .only_watched = watched},
              {{},
               domain.power_limit,
               domain.current_limit,
@@ -53,7 +67,8 @@ void add_rows(Wiring& wiring, const Site& site, DomainId id) {
               domain.response});
     for (std::size_t further = 0; further < domain.further_limits.size(); ++further) {
         const FurtherLimit& terms = domain.further_limits[further];
-        add_rows(wiring, domain, {.domain = id, .further = further}, terms);
+        add_rows(wiring, domain, {.domain = id, .further = further, .only_watched = watched},
+                 terms);
         if (terms.contract) {
             span_contract(site, terms, *terms.contract, wiring.rows[wiring.rows_of[id].back()]);
         }
@@ -92,8 +107,7 @@ Wiring::Wiring(const Site& site) : rows_of(site.domains.size()) {
         const Node& node = site.nodes[id];
         node_weights.add(weigh_supplies(site, *this, node, feeds));
         if (node.limit) {
-            node_weights[id].push_back(
-                {.row = rows.add({.node = id, .limit = *node.limit, .rating = *node.limit})});
+            node_weights[id].push_back({.row = rows.add(own_row_of(site, id, *node.limit))});
         }
         for (const Weight& weight : node_weights[id]) {
             rows[weight.row].idle_load += site.type_of(id).idle_power * weight.worst;

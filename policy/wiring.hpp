@@ -33,6 +33,9 @@ struct Row {
     bool carries_every_node = false;
     /// Set for a contract, whose `limit` is the most that it ever allows: the least.
     std::optional<Power> assured;
+    /// It is in shadow, and others are not. The ledger then holds it to no limit. Where all are in
+    /// shadow, the ledger keeps them all, and the nodes only pretend to obey.
+    bool only_watched = false;
 
     [[nodiscard]] Power base_load() const { return idle_load + other_load; }
 };

@@ -100,6 +100,8 @@ public:
     void start_controller();
     /// A planned stop and a start.
     void restart_controller();
+    /// The next controller takes its modes and harshest steps from a site that is otherwise alike.
+    void change_enforcement(const Site& site);
     /// Returns the jobs that had yet to start. They are forgotten, and their users must ask again.
     std::vector<JobId> crash_agent(NodeId node);
     /// Returns all of its jobs, which are gone, as are its limits. It draws its idle power.

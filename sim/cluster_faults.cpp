@@ -193,6 +193,14 @@ void Cluster::restart_controller() {
     start_controller();
 }
 
+void Cluster::change_enforcement(const Site& site) {
+    parts_->site.mode = site.mode;
+    for (const DomainId id : site.domains.ids()) {
+        parts_->site.domains[id].mode = site.domains[id].mode;
+        parts_->site.domains[id].harshest = site.domains[id].harshest;
+    }
+}
+
 std::vector<JobId> Cluster::crash_agent(NodeId node) {
     Parts& parts = *parts_;
     std::vector<JobId> forgotten;

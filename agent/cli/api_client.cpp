@@ -82,6 +82,8 @@ int ApiFlags::print(const boost::json::object& reply,
     if (reply.at("mode") == "shadow") {
         fmt::print(
             "SHADOW MODE: this is what Headroom would do. No job is delayed or stopped.\n\n");
+    } else if (reply.at("mode") == "mixed") {
+        fmt::print("PARTLY IN SHADOW MODE: only enforced domains delay or stop jobs.\n\n");
     }
     fmt::print("{}", describe(reply));
     return exit_done;

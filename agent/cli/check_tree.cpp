@@ -57,7 +57,8 @@ boost::json::value or_null(bool present, const boost::json::value& value) {
 
 std::string tree_text(const Site& site, const Wiring& wiring,
                       const Table<DomainId, config::Capacity>& capacities) {
-    TextTable table({"DOMAIN", "LIMIT", "IDLE", "NAMEPLATE", "NODES", "GPUS AT ONCE", "METERS"});
+    TextTable table({"DOMAIN", "LIMIT", "IDLE", "NAMEPLATE", "NODES", "GPUS AT ONCE", "METERS",
+                     "MODE", "HARSHEST"});
     for (const auto& [id, depth] : tree_lines(site)) {
         const Domain& domain = site.domains[id];
         const config::Capacity& capacity = capacities[id];
@@ -65,7 +66,8 @@ std::string tree_text(const Site& site, const Wiring& wiring,
                    limit_cell(site, wiring, id, capacity.limit), to_text(capacity.idle_load),
                    to_text(capacity.nameplate_load), std::to_string(capacity.installed.nodes),
                    fmt::format("{} of {}", capacity.gpus_at_once, capacity.installed.gpus),
-                   std::to_string(domain.meters.size())});
+                   std::to_string(domain.meters.size()), std::string(name_of(site.mode_of(id))),
+                   std::string(name_of(domain.harshest))});
     }
     return fmt::format("Mode {}, policy {}. Limits are derated.\n\n{}", name_of(site.mode),
                        name_of(site.queue.policy), table.text());
@@ -88,6 +90,8 @@ boost::json::array tree_json(const Site& site,
             {"gpus", capacity.installed.gpus},
             {"gpus_at_once", capacity.gpus_at_once},
             {"meters", domain.meters.size()},
+            {"enforced", site.mode_of(line.domain) == Mode::enforce},
+            {"harshest", name_of(domain.harshest)},
         });
     }
     return domains;

@@ -20,14 +20,34 @@ std::string waits_for(const boost::json::value& hold) {
            shown(hold, hold.at("domain").is_null() ? "node" : "domain");
 }
 
+/// What a mixed site does not enforce on a job.
+std::string shadow_cell(const boost::json::value& job) {
+    if (const boost::json::value& would = job.at("would"); !would.is_null()) {
+        const boost::json::value& hold = would.at("hold");
+        return "would " + shown(would, "action") + " for " +
+               shown(hold, hold.at("domain").is_null() ? "node" : "domain");
+    }
+    return job.at("enforced") == true ? "" : "not enforced";
+}
+
 std::string jobs_in_words(const boost::json::object& reply) {
     const boost::json::array& jobs = reply.at("jobs").as_array();
-    TextTable table({"JOB", "USER", "TITLE", "STATE", "GPUS", "CHARGED", "GPU LIMIT", "PRIORITY",
-                     "RAN", "WAITS FOR"});
+    const bool mixed = reply.at("mode") == "mixed";
+    std::vector<std::string> headings{"JOB",     "USER",      "TITLE",    "STATE", "GPUS",
+                                      "CHARGED", "GPU LIMIT", "PRIORITY", "RAN",   "WAITS FOR"};
+    if (mixed) {
+        headings.emplace_back("SHADOW");
+    }
+    TextTable table(headings);
     for (const boost::json::value& job : jobs) {
-        table.add({shown(job, "name"), shown(job, "user"), shown(job, "title"), shown(job, "state"),
-                   shown(job, "gpus"), shown(job, "charged_w"), shown(job, "gpu_limit_w"),
-                   shown(job, "priority"), shown(job, "ran_s"), waits_for(job.at("hold"))});
+        std::vector row{shown(job, "name"),        shown(job, "user"),     shown(job, "title"),
+                        shown(job, "state"),       shown(job, "gpus"),     shown(job, "charged_w"),
+                        shown(job, "gpu_limit_w"), shown(job, "priority"), shown(job, "ran_s"),
+                        waits_for(job.at("hold"))};
+        if (mixed) {
+            row.push_back(shadow_cell(job));
+        }
+        table.add(row);
     }
     return jobs.empty() ? "No job is waiting or running.\n" : table.text();
 }

@@ -23,7 +23,9 @@ std::string consequences_in_words(const boost::json::object& reply, bool preview
     }
     TextTable table({preview ? "WOULD" : "WILL", "WHAT", "WHY"});
     for (const boost::json::value& step : consequences) {
-        table.add({shown(step, "action"), shown(step, "subject"), shown(step, "text")});
+        const bool is_spared = step.at("shadow") == true && reply.at("mode") == "mixed";
+        table.add({shown(step, "action") + (is_spared ? " (in shadow only)" : ""),
+                   shown(step, "subject"), shown(step, "text")});
     }
     return table.text();
 }

@@ -54,32 +54,40 @@ std::vector<std::string> contract_notes(const boost::json::value& row) {
     return notes;
 }
 
+/// Empty for a phase of the domain's own limit, which the line above speaks for.
+std::string enforced_cell(const boost::json::value& domain, const boost::json::value& row) {
+    if (!row.as_object().contains("harshest")) {
+        return "";
+    }
+    return domain.at("enforced") == true ? "up to " + shown(row, "harshest") : "no (shadow)";
+}
+
 /// `row` is the domain itself, one of its phases or one of its further limits.
-void add_limit_row(TextTable& table, const std::string& name, const boost::json::value& row,
-                   bool metered, std::vector<std::string> notes = {}) {
+void add_limit_row(TextTable& table, const std::string& name, const boost::json::value& domain,
+                   const boost::json::value& row, std::vector<std::string> notes = {}) {
     const std::string unit = row.as_object().contains("phase") ? "_a" : "_w";
-    const bool unknown = metered && row.at("measured" + unit).is_null();
+    const bool unknown = domain.at("metered") == true && row.at("measured" + unit).is_null();
     notes.insert(notes.begin(), deadline_note(row));
     std::erase(notes, "");
     table.add({name, shown(row, "limit" + unit),
                unknown ? "unknown" : shown(row, "measured" + unit), shown(row, "budget" + unit),
-               shown(row, "spare" + unit), fmt::to_string(fmt::join(notes, "; "))});
+               shown(row, "spare" + unit), enforced_cell(domain, row),
+               fmt::to_string(fmt::join(notes, "; "))});
 }
 
 void add_domain_rows(TextTable& table, const boost::json::array& domains,
                      const boost::json::value& domain, const std::string& indent) {
     const std::string name = indent + shown(domain, "name");
-    const bool metered = domain.at("metered") == true;
-    add_limit_row(table, name, domain, metered,
+    add_limit_row(table, name, domain, domain,
                   {domain.at("dead") == true ? "DEAD" : "", operator_note(domain)});
     for (const boost::json::value& phase : domain.at("phases").as_array()) {
-        add_limit_row(table, name + " L" + shown(phase, "phase"), phase, metered);
+        add_limit_row(table, name + " L" + shown(phase, "phase"), domain, phase);
     }
     for (const boost::json::value& also : domain.at("also").as_array()) {
         const std::string phase =
             also.as_object().contains("phase") ? " L" + shown(also, "phase") : "";
-        add_limit_row(table, fmt::format("{}{} ({})", name, phase, shown(also, "name")), also,
-                      metered, contract_notes(also));
+        add_limit_row(table, fmt::format("{}{} ({})", name, phase, shown(also, "name")), domain,
+                      also, contract_notes(also));
     }
     for (const boost::json::value& child : domains) {
         if (child.at("parent") == domain.at("name")) {
@@ -91,7 +99,7 @@ void add_domain_rows(TextTable& table, const boost::json::array& domains,
 }  // namespace
 
 std::string domain_table(const boost::json::array& domains) {
-    TextTable table({"DOMAIN", "LIMIT", "MEASURED", "BUDGETED", "SPARE"});
+    TextTable table({"DOMAIN", "LIMIT", "MEASURED", "BUDGETED", "SPARE", "ENFORCED"});
     for (const boost::json::value& domain : domains) {
         const auto is_parent = [&](const boost::json::value& other) {
             return other.at("name") == domain.at("parent");

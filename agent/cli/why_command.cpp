@@ -31,6 +31,9 @@ std::string why_in_words(const boost::json::object& reply) {
                                              : fmt::format("{} ({})", limit, shown(hold, "also"))});
         facts.add({"", "missing", missing_text(hold)});
     }
+    if (job.at("mode") == "mixed" && job.at("enforced") == false) {
+        facts.add({"", "enforced", "no: no enforced limit is above its nodes"});
+    }
     facts.add({"", "estimate", shown(job, "estimate_w")});
     if (!job.at("seen_w").is_null()) {
         facts.add({"", "seen", shown(job, "seen_w")});

@@ -67,7 +67,7 @@ public:
             household_.core.tell(SleepEvent{ids_.at(name), record});
             switchboard_->follow(name, record.state);
         }
-        switchboard_->use(site().mode == Mode::enforce ? file->sleep_commands : nullptr);
+        switchboard_->use(site().mode != Mode::shadow ? file->sleep_commands : nullptr);
         for (const auto& [name, record] : records_) {
             // The last controller may have stopped between storing this and acting on it.
             if (first && record.state == PowerState::booting &&

@@ -132,10 +132,15 @@ void Succession::look() {
 }
 
 void Succession::announce(const std::string& how) const {
-    const std::string doing =
-        parts_.loop.controller().site().mode == Mode::shadow
-            ? fmt::format("watching {} in shadow mode: no job is delayed or stopped", site_file_)
-            : "enforcing " + site_file_;
+    const Site& site = parts_.loop.controller().site();
+    std::string doing = "enforcing " + site_file_;
+    if (site.mode == Mode::shadow) {
+        doing = fmt::format("watching {} in shadow mode: no job is delayed or stopped", site_file_);
+    } else if (site.mode == Mode::mixed) {
+        doing += fmt::format(" on {} of {} domains, with the others in shadow mode",
+                             std::ranges::count(site.domains, Mode::enforce, &Domain::mode),
+                             site.domains.size());
+    }
     parts_.log.info(how + doing);
     service_manager::status(doing);
 }

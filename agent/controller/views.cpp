@@ -49,6 +49,7 @@ json::object node_view(const Site& site, const NodeStatus& status, const JobName
     }
     return {{"name", site.nodes[status.node].name},
             {"connected", status.connected},
+            {"enforced", site.mode_of(status.node) == Mode::enforce},
             {"gpus", site.type_of(status.node).gpus},
             {"free_gpus", status.free_gpus},
             {"fallback_w", or_null(status.fallback)},
@@ -86,6 +87,14 @@ json::object hold_view(const Controller& controller, const Hold& hold) {
     view["limit_w"] = hold.limit.real();
     view["missing_w"] = hold.missing.real();
     return view;
+}
+
+json::object would_view(const Controller& controller, const Would& would, Time now) {
+    return {{"action", name_of(would.step)},
+            {"for_s", in_seconds(now - would.since)},
+            {"gpu_limit_w", or_null(would.gpu_limit)},
+            {"why", would.why},
+            {"hold", hold_view(controller, would.hold)}};
 }
 
 }  // namespace
@@ -134,8 +143,10 @@ json::array consequences_view(const std::vector<Decision>& decisions) {
     for (const Decision& decision : decisions) {
         const std::string_view action = decision.action == "shed" ? "freeze" : decision.action;
         if (action == "throttle" || action == "freeze" || action == "kill" || action == "alarm") {
-            list.emplace_back(json::object{
-                {"action", action}, {"subject", decision.subject}, {"text", decision.text}});
+            list.emplace_back(json::object{{"action", action},
+                                           {"subject", decision.subject},
+                                           {"text", decision.text},
+                                           {"shadow", decision.shadow}});
         }
     }
     return list;
@@ -168,28 +179,31 @@ json::object job_view(const Controller& controller, const JobStatus& job, Time n
         gpus += part.gpus;
         margin = part.margin ? std::optional(margin.value_or(Power{}) + *part.margin) : margin;
     }
-    return {{"name", request.name},
-            {"user", request.user},
-            {"title", request.title},
-            {"state", name_of(job.phase)},
-            {"priority", request.priority},
-            {"gpus", gpus},
-            {"nodes", node_names(controller.site(), job.nodes)},
-            {"estimate_w", job.estimate.real()},
-            {"margin_w", or_null(margin)},
-            {"charged_w", job.charged.real()},
-            {"seen_w", or_null(job.seen)},
-            {"gpu_limit_w", or_null(job.gpu_limit)},
-            {"age_s", in_seconds(now - job.submitted)},
-            {"ran_s", in_seconds(job.ran)},
-            {"waited_for_power_s", in_seconds(job.waits.power)},
-            {"waited_for_room_s", in_seconds(job.waits.room)},
-            {"preemptions", job.preemptions},
-            {"times_shed", job.times_shed},
-            {"times_throttled", job.times_throttled},
-            {"staging", stage_view(job.staging, now)},
-            {"why", job.why},
-            {"hold", job.hold ? json::value(hold_view(controller, *job.hold)) : json::value()}};
+    return {
+        {"name", request.name},
+        {"user", request.user},
+        {"title", request.title},
+        {"state", name_of(job.phase)},
+        {"priority", request.priority},
+        {"gpus", gpus},
+        {"nodes", node_names(controller.site(), job.nodes)},
+        {"estimate_w", job.estimate.real()},
+        {"margin_w", or_null(margin)},
+        {"charged_w", job.charged.real()},
+        {"seen_w", or_null(job.seen)},
+        {"gpu_limit_w", or_null(job.gpu_limit)},
+        {"age_s", in_seconds(now - job.submitted)},
+        {"ran_s", in_seconds(job.ran)},
+        {"waited_for_power_s", in_seconds(job.waits.power)},
+        {"waited_for_room_s", in_seconds(job.waits.room)},
+        {"preemptions", job.preemptions},
+        {"times_shed", job.times_shed},
+        {"times_throttled", job.times_throttled},
+        {"staging", stage_view(job.staging, now)},
+        {"enforced", controller.site().mode_of(job.whereabouts()) != Mode::shadow},
+        {"would", job.would ? json::value(would_view(controller, *job.would, now)) : json::value()},
+        {"why", job.why},
+        {"hold", job.hold ? json::value(hold_view(controller, *job.hold)) : json::value()}};
 }
 
 }  // namespace headroom::agent

@@ -30,6 +30,9 @@ boost::json::object row_view(const Controller& controller, const RowStatus& stat
     if (row.further) {
         view["name"] = domain.further_limits[*row.further].name;
     }
+    if (row.further || !row.phase) {
+        view["harshest"] = name_of(row.harshest);
+    }
     if (row.phase) {
         view["phase"] = *row.phase + 1;
     }
@@ -79,6 +82,7 @@ boost::json::object domain_view(const Controller& controller, const DomainStatus
     }
     view["phases"] = std::move(phases);
     view["also"] = std::move(further);
+    view["enforced"] = site.mode_of(domain.domain) == Mode::enforce;
     view["metered"] = !declared.meters.empty();
     view["dead"] = domain.dead;
     view["available_w"] =

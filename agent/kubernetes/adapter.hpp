@@ -22,7 +22,7 @@ public:
 
     Adapter(Cluster& cluster, Freezers& freezers, Outlets outlets);
 
-    /// For a fresh core. The file's `[kubernetes]` table and its mode never change.
+    /// For a fresh core. The file's `[kubernetes]` table never changes, nor does `in_shadow`.
     void brief(std::shared_ptr<const config::SiteFile> file);
     void perform(const Effects& effects);
     void take_report(const std::string& node, const PodsFrozen& report);
@@ -78,6 +78,8 @@ private:
     [[nodiscard]] Stops stops_of(const Workload& workload) const;
     [[nodiscard]] bool can_evict(const Workload& workload) const;
     [[nodiscard]] bool can_freeze(const Workload& workload) const;
+    /// A pod on a node in shadow mode runs on when the rest of its group is frozen.
+    [[nodiscard]] bool is_spared(JobId pod) const;
     [[nodiscard]] bool is_frozen(const Workload& workload) const;
 
     // adapter_errands.cpp: what the core asks for.

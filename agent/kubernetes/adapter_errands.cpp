@@ -192,7 +192,9 @@ void Adapter::order(const Workload& workload, Task& task, bool frozen) {
     }
     std::map<std::string, std::vector<JobId>> by_node;
     for (const JobId id : workload.pods) {
-        by_node[inventory_.pods.at(id).seat].push_back(id);
+        if (!is_spared(id)) {
+            by_node[inventory_.pods.at(id).seat].push_back(id);
+        }
     }
     for (const auto& [node, pods] : by_node) {
         if (const std::optional<std::uint32_t> number = freezers_.order(node, pods, frozen)) {

@@ -288,8 +288,14 @@ bool Adapter::can_evict(const Workload& workload) const {
 }
 
 bool Adapter::can_freeze(const Workload& workload) const {
-    return std::ranges::all_of(
-        workload.pods, [&](JobId id) { return freezers_.serves(inventory_.pods.at(id).seat); });
+    return std::ranges::all_of(workload.pods, [&](JobId id) {
+        return is_spared(id) || freezers_.serves(inventory_.pods.at(id).seat);
+    });
+}
+
+bool Adapter::is_spared(JobId pod) const {
+    const std::optional<NodeId> node = inventory_.site_node(inventory_.pods.at(pod).seat);
+    return node && is_left_alone(file_->site, {&*node, 1});
 }
 
 bool Adapter::is_frozen(const Workload& workload) const {
@@ -297,7 +303,7 @@ bool Adapter::is_frozen(const Workload& workload) const {
     for (const JobId id : workload.pods) {
         const Tracked& tracked = inventory_.pods.at(id);
         const bool frozen = freezers_.is_frozen(tracked.seat, id);
-        if (!frozen && !tracked.leaving()) {
+        if (!frozen && !tracked.leaving() && !is_spared(id)) {
             return false;
         }
         any = any || frozen;

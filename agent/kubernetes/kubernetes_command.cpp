@@ -40,7 +40,7 @@ int print_manifests(const KubernetesOptions& options) {
     const config::SiteFile file = load_kubernetes_site(options.site);
     const std::set<std::string>& namespaces = file.kubernetes->namespaces;
     std::string text = shipped_manifest("watch.yaml");
-    if (file.site.mode == Mode::enforce) {
+    if (file.site.mode != Mode::shadow) {
         for (const std::string& name : namespaces) {
             text += "---\n" + boost::replace_all_copy(shipped_manifest("namespace.yaml"),
                                                       "${namespace}", name);

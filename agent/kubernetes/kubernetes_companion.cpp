@@ -34,7 +34,7 @@ public:
 
     void brief(const std::shared_ptr<const config::SiteFile>& file) override {
         if (adapter_ && (!file->kubernetes || *file->kubernetes != *file_->kubernetes ||
-                         file->site.mode != file_->site.mode)) {
+                         (file->site.mode == Mode::shadow) != (file_->site.mode == Mode::shadow))) {
             adapter_->withdraw_alarms();
             disconnect();
         }

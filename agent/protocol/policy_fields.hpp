@@ -167,6 +167,7 @@ void fields(auto& field, Hello& hello) {
     field("epoch", hello.epoch);
     field("allowance_mw", hello.allowance);
     field.or_empty("claims", hello.claims, agent::most_jobs_on_node);
+    field("in_shadow", hello.in_shadow);
 }
 
 }  // namespace headroom

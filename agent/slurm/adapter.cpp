@@ -144,7 +144,7 @@ void Adapter::check_setup() {
     if (std::string flaw = kit_.folder.flaw(setup_->slurm_user); !flaw.empty()) {
         flaws.push_back(std::move(flaw));
     }
-    const bool enforces = file_->site.mode == Mode::enforce;
+    const bool enforces = file_->site.mode != Mode::shadow;
     set_alarm(AlarmKind::gate_failing, "slurm.conf",
               enforces ? fmt::format("{}", fmt::join(flaws, "; ")) : "");
     next_check_ = hal::monotonic_now() + between_setup_checks;
@@ -262,7 +262,7 @@ void Adapter::write_terms() {
     // Without the licences, Slurm would reject every job that the Lua script gave one.
     const bool has_licences = setup_->totals.watts > 0 && setup_->totals.waiting > 0;
     Terms terms{{"format", "1"},
-                {"mode", std::string(name_of(file_->site.mode))},
+                {"mode", file_->site.mode == Mode::shadow ? "shadow" : "enforce"},
                 {"licences", has_licences ? "yes" : "no"},
                 {"slurm_uid", std::to_string(setup_->slurm_user)},
                 {"default_partition", setup_->default_partition},
@@ -272,7 +272,7 @@ void Adapter::write_terms() {
     planner_.add_to_terms(terms);
     const std::string problem = problem_of(kit_.folder.set_terms(terms));
     // Shadow mode needs no folder, unless an earlier run left the gate shut there.
-    const bool matters = file_->site.mode == Mode::enforce || !kit_.folder.terms().empty();
+    const bool matters = file_->site.mode != Mode::shadow || !kit_.folder.terms().empty();
     set_alarm(AlarmKind::gate_failing, "slurm terms", matters ? problem : "");
 }
 

@@ -59,12 +59,18 @@ Released release_everything(Kit& kit) {
     return released;
 }
 
+void close_queue(const Kit& kit) {
+    if (Terms terms = kit.folder.terms(); terms["shadow_nodes"].empty()) {
+        kit.ballast.close_queue(Licences::parse(terms["totals"]));
+    }
+}
+
 void protect_unattended(Kit& kit, JobId id) {
     const Asks asks = kit.folder.asks();
     if (kit.folder.released() || !asks.contains(id)) {
         return;
     }
-    kit.ballast.close_queue(Licences::parse(kit.folder.terms()["totals"]));
+    close_queue(kit);
     kit.notes.refresh();
     const std::optional<QueuedJob> job = kit.client.job(id);
     const bool is_off_the_gate = !job || job->state != State::configuring ||

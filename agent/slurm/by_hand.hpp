@@ -40,6 +40,9 @@ struct Released {
 /// Undoes all that Headroom holds in Slurm. It changes nothing if that is nothing.
 Released release_everything(Kit& kit);
 
+/// Keeps every job pending, unless some of the nodes are in shadow mode and need no controller.
+void close_queue(const Kit& kit);
+
 /// For a prolog that hears nothing from headroomd: keeps its job from being cancelled for
 /// waiting, and other jobs from being given nodes.
 void protect_unattended(Kit& kit, JobId id);

@@ -82,7 +82,7 @@ public:
     /// Jobs that Slurm gave nodes now would only wait on them.
     void retire() override {
         join();
-        if (!file_ || !file_->slurm || file_->site.mode != Mode::enforce) {
+        if (!file_ || !file_->slurm || file_->site.mode == Mode::shadow) {
             return;
         }
         config::SlurmSettings settings = *file_->slurm;
@@ -90,7 +90,7 @@ public:
         const hal::Stop never_requested;
         const Kit kit(settings, never_requested);
         try {
-            kit.ballast.close_queue(Licences::parse(kit.folder.terms()["totals"]));
+            close_queue(kit);
         } catch (const SlurmError& error) {
             household_.log.warn(std::string("cannot close Slurm's queue: ") + error.what());
         }

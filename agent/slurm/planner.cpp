@@ -87,9 +87,18 @@ void Planner::take(const std::shared_ptr<const config::SiteFile>& file, const Se
 }
 
 void Planner::add_to_terms(Terms& terms) const {
+    const Site& site = file_->site;
+    std::vector<std::string> in_shadow;
+    for (const NodeId node : nodes_) {
+        if (is_left_alone(site, {&node, 1})) {
+            in_shadow.push_back(site.nodes[node].name);
+        }
+    }
+    terms["shadow_nodes"] = fmt::format("{}", fmt::join(in_shadow, ","));
     std::vector<std::string> others;
     for (const auto& [name, nodes] : partitions_) {
-        if (nodes.empty() || name == kit_.client.settings().ballast_partition) {
+        if (nodes.empty() || is_left_alone(site, nodes) ||
+            name == kit_.client.settings().ballast_partition) {
             others.push_back(name);
         }
     }

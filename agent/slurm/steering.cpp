@@ -45,6 +45,12 @@ public:
         for (const JobStatus& job : outlook.jobs) {
             count(job, emptied);
         }
+        for (const RowId row : wiring_.rows.ids()) {
+            spare_[row] = wiring_.rows[row].only_watched ? unlimited : spare_[row];
+        }
+        for (const NodeId node : site.nodes.ids()) {
+            nodes_[node].in_service |= is_left_alone(site, {&node, 1});
+        }
     }
 
     [[nodiscard]] int free_gpus(NodeId node) const { return nodes_[node].free_gpus; }
@@ -298,9 +304,11 @@ Steering steer(const Site& site, const Outlook& outlook, std::span<const NodeId>
         helm.consider(*job);
     }
     Steering& steering = helm.steering;
-    // A drain can reach nodes that Slurm does not have.
+    // A drain can reach nodes that Slurm does not have, and those in shadow mode.
     const std::set<NodeId> slurm_nodes(nodes.begin(), nodes.end());
-    std::erase_if(steering.fence, [&](NodeId node) { return !slurm_nodes.contains(node); });
+    std::erase_if(steering.fence, [&](NodeId node) {
+        return !slurm_nodes.contains(node) || is_left_alone(site, {&node, 1});
+    });
     std::vector<NodeId> open;
     std::ranges::set_difference(slurm_nodes, steering.fence, std::back_inserter(open));
     steering.sure = Leeway(site, outlook, false).tightest(open);

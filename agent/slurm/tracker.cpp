@@ -89,8 +89,9 @@ void Tracker::see(const QueuedJob& job, const Asks& asks) {
         meet_at_gate(*followed, asks);
     }
     const bool runs = job.state == State::running;
-    if (gate_open_ || (runs && !followed->admitted)) {
-        followed->gatecrashed = !gate_open_ && !request_of(*followed).parts.empty();
+    const bool is_free = gate_open_ || needs_no_admission(*followed);
+    if (is_free || (runs && !followed->admitted)) {
+        followed->gatecrashed = !is_free && !request_of(*followed).parts.empty();
         followed->admitted = true;
         followed->refused = false;
     }
@@ -142,8 +143,14 @@ Tracker::Followed* Tracker::follow(const QueuedJob& job) {
     return &followed;
 }
 
+bool Tracker::needs_no_admission(const Followed& followed) const {
+    return file_->site.mode == Mode::mixed && followed.job.state != State::suspended &&
+           is_left_alone(file_->site, request_of(followed).nodes);
+}
+
 void Tracker::meet_at_gate(Followed& followed, const Asks& asks) {
-    const bool would_start = followed.job.state == State::configuring && !gate_open_;
+    const bool would_start =
+        followed.job.state == State::configuring && !gate_open_ && !needs_no_admission(followed);
     // slurmctld runs the prolog again when it restarts.
     if (!would_start || (followed.admitted && !followed.presumed) ||
         request_of(followed).parts.empty()) {

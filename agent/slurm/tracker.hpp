@@ -54,6 +54,8 @@ private:
     };
 
     Followed* follow(const QueuedJob& job);
+    /// Whether it is about to run, or runs, only on nodes that no enforced limit reaches.
+    [[nodiscard]] bool needs_no_admission(const Followed& followed) const;
     void meet_at_gate(Followed& followed, const Asks& asks);
     [[nodiscard]] std::optional<PartState> state_of(const Followed& followed) const;
     [[nodiscard]] JobRequest request_of(const Followed& followed) const;

@@ -124,7 +124,7 @@ std::optional<ContractStatus> Contracts::status(Time now, RowId row) const {
         return std::nullopt;
     }
     ContractStatus status{held->agreed.now, held->generation.now,
-                          ledger_.account(row).limit_for_grants()};
+                          ledger_.account(row).stated_limit_for_grants()};
     if (std::optional<Billing> billing = held->billing) {
         billing->count(now, held->imported);
         status.agreed = billing->limit();
@@ -279,7 +279,7 @@ void Contracts::enforce(Time now, Held& held) {
         }
         ceiling += held.yield;
     }
-    if (limit != account.limit || ceiling != account.ceiling) {
+    if (limit != account.stated_limit() || ceiling != account.stated_ceiling()) {
         ledger_.set_limit(held.row, limit, ceiling);
         metering_.note_new_limit(held.row);
     }

@@ -87,7 +87,7 @@ void Forecaster::set_band(Forecast& forecast, const Record& record, Power spread
 
 Forecaster::Sketch Forecaster::sketch(const Outlook& outlook, const Controller& controller) const {
     const Site& site = controller.site();
-    const auto spreads = roll_out_all(outlook, controller.wiring(), site.mode == Mode::enforce);
+    const auto spreads = roll_out_all(outlook, controller.wiring(), site.mode != Mode::shadow);
     const Past none;
     Sketch made{Forecasts(site.domains.size()),
                 Table<DomainId, ByHorizon<Terms>>(site.domains.size())};
@@ -110,7 +110,7 @@ Forecaster::Sketch Forecaster::sketch(const Outlook& outlook, const Controller& 
             Forecast& forecast = made.forecasts[id].ahead.at(at);
             forecast.limit = domain.limit_ahead.at(at);
             // Admission adds nothing beyond a limit, so only what runs already can pass one.
-            const Power most = site.mode == Mode::enforce
+            const Power most = site.mode_of(id) == Mode::enforce
                                    ? std::max(forecast.limit, domain.power + spread.most)
                                    : unlimited;
             const Power least = std::min({domain.base, domain.power, most});

@@ -83,7 +83,7 @@ DomainOutlook Experience::outlook_of(DomainId domain, const Table<NodeId, Power>
             .measured = reading.has_value(),
             .base = account.base.usual,
             .spare = least(&Account::spare_settled),
-            .limit = least(&Account::limit_for_grants)};
+            .limit = least(&Account::stated_limit_for_grants)};
 }
 
 Outlook Experience::outlook(Time now) const {
@@ -174,7 +174,7 @@ Outlook Controller::outlook(Time now) const {
             const bool lifted = parts_->limits.tightened_until(domain).value_or(never) <= then;
             const auto limit_then = [&](RowId row) {
                 return parts_->contracts.limit_at(then, row).value_or(
-                    lifted ? wiring().rows[row].limit : parts_->ledger.account(row).limit);
+                    lifted ? wiring().rows[row].limit : parts_->ledger.account(row).stated_limit());
             };
             outlook.domains[domain].limit_ahead.at(at) =
                 least_over_rows(parts_->ledger, domain, limit_then);

@@ -13,6 +13,7 @@ namespace {
 constexpr Duration cycle_window = std::chrono::days{1};
 constexpr Duration rest_after_failed_stop = std::chrono::days{1};
 constexpr Duration rest_after_stuck_fallbacks = std::chrono::minutes{1};
+/// In shadow mode a step is only logged, and not again for this long.
 constexpr Duration rest_after_pretending = std::chrono::hours{1};
 /// However late a step is, a fresh core first hears from the node's agent and its switch.
 constexpr Duration least_time_after_recall = std::chrono::seconds{30};
@@ -45,11 +46,14 @@ void PowerSwitches::greet(const Moment& moment, NodeId node) {
 }
 
 void PowerSwitches::stop(const Moment& moment, NodeId node, const std::string& why) {
-    moment.log("sleep", site_.nodes[node].name, [&] { return "turning it off: " + why; });
-    if (!only_pretends(moment.now, node)) {
-        enter(moment, node, PowerState::closing, why);
-        finish_closing(moment, node);
+    const auto text = [&] { return "turning it off: " + why; };
+    if (site_.mode_of(node) == Mode::shadow) {
+        nodes_[node].rests_until = moment.now + rest_after_pretending;
+        return moment.log_shadow("sleep", site_.nodes[node].name, text);
     }
+    moment.log("sleep", site_.nodes[node].name, text);
+    enter(moment, node, PowerState::closing, why);
+    finish_closing(moment, node);
 }
 
 void PowerSwitches::reopen(const Moment& moment, NodeId node) {
@@ -79,18 +83,14 @@ bool PowerSwitches::wake(const Moment& moment, NodeId node, const std::string& w
     moment.log("wake", site_.nodes[node].name, [&] {
         return "turning it on " + why + ", budgeted at " + to_text(boot_power_of(site_, node));
     });
-    if (!only_pretends(moment.now, node)) {
+    // A mixed site wakes even a node in shadow, which it may have put to sleep before the switch.
+    if (site_.mode == Mode::shadow) {
+        nodes_[node].rests_until = moment.now + rest_after_pretending;
+    } else {
         enter(moment, node, PowerState::waking, why);
         finish_waking(moment, node);
     }
     return true;
-}
-
-bool PowerSwitches::only_pretends(Time now, NodeId node) {
-    if (site_.mode == Mode::shadow) {
-        nodes_[node].rests_until = now + rest_after_pretending;
-    }
-    return site_.mode == Mode::shadow;
 }
 
 void PowerSwitches::hear(const Moment& moment, NodeId node, PowerSeen seen) {
@@ -127,7 +127,7 @@ void PowerSwitches::hear(const Moment& moment, NodeId node, KeepOn keep) {
         machine.alarmed = false;
         machine.rests_until = Time::min();
     }
-    machine.try_again = keep.until && state == PowerState::set_aside && site_.mode == Mode::enforce;
+    machine.try_again = keep.until && state == PowerState::set_aside && site_.mode != Mode::shadow;
 }
 
 void PowerSwitches::hear(const Moment& moment, NodeId node, const SleepRecord& record) {

@@ -84,8 +84,6 @@ private:
     void found_on(const Moment& moment, NodeId node, PowerState state);
     void fail(const Moment& moment, NodeId node, PowerState state, const std::string& why);
     void sound_alarms(const Moment& moment, NodeId node);
-    /// In shadow mode a step is only logged, and not again for a while.
-    bool only_pretends(Time now, NodeId node);
 
     void enter(const Moment& moment, NodeId node, PowerState state, std::string note,
                SleepChange::Switch to = SleepChange::Switch::leave);

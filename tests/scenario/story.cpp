@@ -8,6 +8,7 @@
 #include "config/site_file.hpp"
 #include "policy/quantity_text.hpp"
 #include "sim/cluster.hpp"
+#include "tests/scenario/modes.hpp"
 #include "tests/scenario/story_job.hpp"
 #include "tests/scenario/story_plant.hpp"
 #include "tests/support/files.hpp"
@@ -52,6 +53,8 @@ public:
             for (const Decision& made : cluster_.controller().preview(cluster_.now(), mark)) {
                 say(fmt::format("would {} {}: {}", made.action, made.subject, made.text));
             }
+        } else if (verb == "enforce" || verb == "shadow") {
+            switch_domain(words);
         } else if (verb == "fallbacks") {
             tell_fallbacks();
         } else if (verb == "why") {
@@ -72,8 +75,8 @@ private:
     void say(const std::string& text) { transcript_ += "    " + text + "\n"; }
 
     void note(Time now, const Decision& made) {
-        say(fmt::format("{:g}s {} {}: {}", in_seconds(now.time_since_epoch()), made.action,
-                        made.subject, made.text));
+        say(fmt::format("{:g}s {}{} {}: {}", in_seconds(now.time_since_epoch()),
+                        made.shadow ? "(shadow) " : "", made.action, made.subject, made.text));
     }
 
     [[nodiscard]] NodeId node(const std::string& name) const {
@@ -110,6 +113,20 @@ private:
             plant_.poll_meters();
         }
         cluster_.run_until(end);
+    }
+
+    /// "enforce DOMAIN STEP" or "shadow DOMAIN", and a reload.
+    void switch_domain(const Words& words) {
+        Site site = cluster_.controller().site();
+        const DomainId id = domain(words.at(1));
+        set_mode(site, id, words[0] == "enforce" ? Mode::enforce : Mode::shadow);
+        if (words.size() > 2) {
+            site.domains[id].harshest = static_cast<Harshest>(
+                std::ranges::find(harshest_names, words[2]) - harshest_names.begin());
+        }
+        cluster_.change_enforcement(site);
+        cluster_.restart_controller();
+        plant_.poll_meters();
     }
 
     void set_limit(const Words& words) {
@@ -168,6 +185,10 @@ private:
     void tell_fallbacks() {
         std::string text;
         for (const NodeId id : site_.nodes.ids()) {
+            if (!cluster_.fallback(id)) {
+                text += site_.nodes[id].name + " has none; ";
+                continue;
+            }
             text += fmt::format("{} may draw {}", site_.nodes[id].name,
                                 to_text(cluster_.fallback(id).value().allowance));
             text +=

@@ -150,6 +150,10 @@ int run_rehearse(const RehearseFlags& flags) {
     report.note(stand_in_note(redirected));
     if (site.site.mode == Mode::shadow) {
         report.note(R"(note: the site has mode = "shadow", so no job will be held or frozen)");
+    } else if (site.site.mode == Mode::mixed) {
+        report.note(
+            "note: some domains are in shadow mode, so no job will be held or frozen for "
+            "their limits");
     }
     const rig::Narrator narrate = [&](Time now, const std::string& text) {
         report.event(now, text);

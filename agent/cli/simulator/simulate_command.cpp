@@ -107,8 +107,12 @@ private:
         }
         place_ = fmt::format("{} of {}", counted(std::ssize(scenario_.site.nodes), "node"),
                              std::filesystem::path(site_file_).filename().string());
-        if (std::exchange(scenario_.site.mode, Mode::enforce) == Mode::shadow) {
+        if (const Mode mode = std::exchange(scenario_.site.mode, Mode::enforce);
+            mode == Mode::shadow) {
             notes_.emplace_back("The site is in shadow mode; this shows what enforcing would do.");
+        } else if (mode == Mode::mixed) {
+            notes_.emplace_back(
+                "Some domains are in shadow mode; this shows what enforcing them all would do.");
         }
         for (const MeterId meter : file.sources.ids()) {
             if (const auto* link = std::get_if<hal::TraceLink>(&file.sources[meter].link)) {

@@ -13,9 +13,9 @@ TEST_CASE("check prints the tree and how many nodes would run more") {
     CHECK(checked.status == 0);
     CHECK(checked.out == R"(Mode enforce, policy least-served. Limits are derated.
 
-DOMAIN  LIMIT    IDLE     NAMEPLATE  NODES  GPUS AT ONCE  METERS
-room    61.2 kW  35.1 kW  91.8 kW    9      37 of 72      0
-  rack  none     35.1 kW  91.8 kW    9      37 of 72      0
+DOMAIN  LIMIT    IDLE     NAMEPLATE  NODES  GPUS AT ONCE  METERS  MODE     HARSHEST
+room    61.2 kW  35.1 kW  91.8 kW    9      37 of 72      0       enforce  freeze
+  rack  none     35.1 kW  91.8 kW    9      37 of 72      0       enforce  freeze
 
 How long an overload may last:
 
