@@ -24,7 +24,8 @@ void refuse_stray_mode(const Toml& file) {
     for (const Toml& section : file.entries()) {
         for (const Toml& table : section.list()) {
             for (const std::string_view key : {"mode", "time_zone"}) {
-                if (table.is_table() && table.find(key)) {
+                const bool is_its_own = key == "mode" && section.key() == "domain";
+                if (table.is_table() && table.find(key) && !is_its_own) {
                     table.at(key).fail("must stand at the top of the file, before any [table]");
                 }
             }
@@ -86,6 +87,7 @@ SiteFile read_site(const Toml& file) {
         file.fail("a site needs at least one [[domain]], with a name and a limit");
     }
     site.domains = read_domains(domains);
+    read_modes(domains, site);
     site.zone = read_time_zone(file);
     read_meters(domains, loaded);
     read_nodes(file, site);
