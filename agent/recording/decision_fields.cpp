@@ -36,11 +36,10 @@ void add_row(LogFields& fields, const Site& site, const Row& row, const Grounds&
 
 std::string decision_fields(const Controller& controller, const Decision& decision) {
     const Grounds& grounds = decision.grounds;
-    const bool shadow = decision.shadow || controller.site().mode == Mode::shadow;
     LogFields fields;
     fields.add("action", decision.action)
         .add("subject", decision.subject)
-        .add("shadow", shadow ? "true" : "false");
+        .add("shadow", decision.shadow ? "true" : "false");
     if (grounds.alarm) {
         fields.add("kind", name_of(*grounds.alarm));
     }
