@@ -51,6 +51,7 @@ limit = "{}"
 name = "rack1"
 parent = "room"
 limit = "{}"
+mode = "{}"
 harshest = "kill"
 {}
 
@@ -60,8 +61,9 @@ parent = "room"
 limit = "{}"
 {}
 )",
-                       options.mode, options.room, options.rack1, meter(1), options.rack2,
-                       meter(2));
+                       options.mode, options.room, options.rack1,
+                       options.rack1_mode.empty() ? options.mode : options.rack1_mode, meter(1),
+                       options.rack2, meter(2));
 }
 
 std::string last_of(const std::string& log) {

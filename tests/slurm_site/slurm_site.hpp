@@ -62,6 +62,8 @@ struct SlurmSiteOptions {
     bool metered = false;
     /// `n1` has stand-in GPUs, which may be throttled.
     bool standin_gpus = false;
+    /// If it is not the site's.
+    std::string rack1_mode;
 };
 
 /// A real controller and four node agents beside a Slurm.

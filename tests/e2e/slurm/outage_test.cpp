@@ -131,4 +131,35 @@ TEST_CASE("shadow mode adopts running jobs and changes nothing in Slurm") {
     }
 }
 
+TEST_CASE("with one rack enforced the other's jobs are never held even with no controller") {
+    if (!can_run_slurm()) {
+        return;
+    }
+    const RealSlurm slurm;
+    SlurmSite site(slurm, {.mode = "shadow",
+                           .room = "6 kW",
+                           .rack1 = "5 kW",
+                           .rack2 = "3 kW",
+                           .rack1_mode = "enforce"});
+    site.await_ready();
+    const std::string first = slurm.submit({"--gres=gpu:4", "--nodelist=n1"});
+    site.await_start(first);
+    const std::string spared = slurm.submit({"--gres=gpu:4", "--nodelist=n3"});
+    site.await_start(spared);
+    const std::string held = slurm.submit({"--gres=gpu:4", "--nodelist=n2"});
+    site.await("the verdict",
+               [&] { return has_text(site.why(spared).out, "but for shadow mode"); });
+    site.json({"limit", "rack1", "2.3kW"});
+    site.await_field(first, "State", "SUSPENDED");
+    site.await_looks();
+    CHECK(slurm.field(spared, "State") == "RUNNING");
+    CHECK(site.alarms("gate_failing").empty());
+
+    site.controller().signal(SIGTERM);
+    CHECK(site.controller().wait().status == 0);
+    const std::string later = slurm.submit({"--gres=gpu:4", "--nodelist=n4"});
+    site.await_start(later);
+    CHECK_FALSE(slurm.started(held));
+}
+
 }  // namespace headroom::test

@@ -181,7 +181,7 @@ TEST_CASE("each mistake in a site is named with its line") {
         {room + room, R"(:4: name: there is already a domain "room", on line 2)"},
         {"[[domain]]\nname = 'a/b'", R"(:2: name: "a/b" is not a name)"},
         {"[[domain]]\nname = \"a\\u001b[2J\"", R"("a\x1b[2J" has a control character)"},
-        {room + "mode = 'shadow'", ":3: mode: must stand at the top"},
+        {room + "[queue]\nmode = 'shadow'", ":4: mode: must stand at the top"},
         {room + "[[queue]]", "write [queue], not [[queue]]"},
         {room + "[control]\nstop_timeout = '0 s'", ":4: stop_timeout: must be more than zero"},
         {room + "[control]\npeak_window = '10 h'", ":4: peak_window: may be at most 1 h"},

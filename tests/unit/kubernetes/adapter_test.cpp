@@ -132,4 +132,39 @@ TEST_CASE("a group that freezes only in part is thawed and counts as running") {
     CHECK_FALSE(cluster.orders[2].frozen);
 }
 
+TEST_CASE("of a group on both kinds of node only the enforced pod is frozen") {
+    ScriptedCluster cluster;
+    cluster.reload(R"(
+        domain = [{ name = "rack1", limit = "15 kW" },
+                  { name = "rack2", limit = "5 kW", mode = "shadow" }]
+        nodes = [{ names = "n1", type = "dgx-h100", feeds = ["rack1"] },
+                 { names = "n2", type = "dgx-h100", feeds = ["rack2"] }]
+        kubernetes = { ca_file = "ca", token_file = "token", namespaces = ["ml"] })");
+    std::vector<Pod> pods;
+    for (const std::string node : {"n1", "n2"}) {
+        cluster.adapter.take_report(node, {});
+        Pod& pod =
+            pods.emplace_back(Pod{.id = JobId{pods.size() + 101}, .space = "ml", .name = node});
+        pod.group = "ml/pair";
+        pod.requests = {{"nvidia.com/gpu", 4}};
+        pod.node = node;
+    }
+    cluster.adapter.take_list(pods);
+    cluster.pass();
+    CHECK(cluster.orders.empty());
+
+    cluster.tell(SetLimit{.power = watts(5000)});
+    cluster.pass();
+    REQUIRE(cluster.orders.size() == 1);
+    CHECK(cluster.orders[0].pods == std::vector{pods[0].id});
+    cluster.adapter.take_report("n1", {1, {pods[0].id}});
+    cluster.pass();
+    CHECK(cluster.phase_of("pair") == "frozen");
+
+    // Neither rack has the watts for it, but one is in shadow.
+    cluster.create("next", 4);
+    CHECK(cluster.answer_lift(200) == "next");
+    CHECK(cluster.evictions.empty());
+}
+
 }  // namespace headroom::agent::kubernetes

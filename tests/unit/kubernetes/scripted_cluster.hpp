@@ -55,6 +55,13 @@ public:
         }
     }
 
+    /// The same nodes, in another site.
+    void reload(const std::string& text) {
+        file_ = std::make_shared<config::SiteFile>(
+            config::read_site(config::Toml::parse(text, "site.toml")));
+        replace_core();
+    }
+
     void tell(const Event& event) { core_.value().apply(now_, event, effects_); }
 
     void pass(Duration span = std::chrono::milliseconds{300}) {
