@@ -36,28 +36,34 @@ bool holds_tables(const Toml& value) {
     return !items.empty() && items.front().is_table();
 }
 
+bool is_left_out_of_copy(const std::string& path, Modes modes) {
+    // Or a rehearsal would turn real nodes off, and shed a real cluster's jobs.
+    if (path == "sleep" || path == "kubernetes" || path == "slurm") {
+        return true;
+    }
+    // A site that states no mode is enforced.
+    return modes == Modes::all_enforced && (path == "mode" || path == "domain.mode");
+}
+
 /// `path` ends in a dot, or is empty at the top. `meter_text` gives what replaces each meter.
 // NOLINTNEXTLINE(misc-no-recursion): a site that has loaded is three tables deep.
-void copy_table(const Toml& table, const std::string& path, TomlLines& lines,
+void copy_table(const Toml& table, const std::string& path, Modes modes, TomlLines& lines,
                 const std::function<std::string(const Toml&)>& meter_text) {
     std::vector<Toml> entries = table.entries();
-    // Or a rehearsal would turn real nodes off.
-    std::erase_if(entries, [&](const Toml& entry) { return path + entry.key() == "sleep"; });
+    std::erase_if(
+        entries, [&](const Toml& entry) { return is_left_out_of_copy(path + entry.key(), modes); });
     const auto nested = std::ranges::stable_partition(entries, std::not_fn(holds_tables));
     for (const Toml& value : std::ranges::subrange(entries.begin(), nested.begin())) {
         lines.push_back(fmt::format("{} = {}", value.key(), value.written()));
     }
     for (const Toml& entry : nested) {
         const std::string name = path + entry.key();
-        if (name == "kubernetes" || name == "slurm") {
-            continue;  // Or a rehearsal would shed a real cluster's jobs.
-        }
         for (const Toml& inner : entry.list()) {
             if (name == "domain.meter" || name == "domain.also.generation") {
                 lines.push_back("[[" + name + "]]\n" + meter_text(inner));
             } else {
                 lines.push_back(entry.is_list() ? "\n[[" + name + "]]" : "\n[" + name + "]");
-                copy_table(inner, name + ".", lines, meter_text);
+                copy_table(inner, name + ".", modes, lines, meter_text);
             }
         }
     }
@@ -89,8 +95,9 @@ TomlLines stand_in_entries(const Site& site, MeterId id, const hal::MeterSource&
 
 }  // namespace
 
-RedirectedSite::RedirectedSite(Toml file)
+RedirectedSite::RedirectedSite(Toml file, Modes modes)
     : file_(std::move(file)),
+      modes_(modes),
       real_(config::read_site(file_)),
       served_(config::read_site(Toml::parse(text(placeholder_urls()), file_.file()))) {}
 
@@ -126,7 +133,7 @@ std::string RedirectedSite::text(const Table<MeterId, std::string>& urls) const 
     std::size_t meters = 0;
     auto generators = static_cast<std::size_t>(std::ranges::count_if(
         real_.site.meters, [](const Meter& meter) { return !meter.generates; }));
-    copy_table(file_, "", lines, [&](const Toml& table) {
+    copy_table(file_, "", modes_, lines, [&](const Toml& table) {
         const auto id = static_cast<MeterId>(table.find("rating") ? generators++ : meters++);
         return meter_text(id, table, urls[id]);
     });

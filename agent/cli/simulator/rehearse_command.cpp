@@ -21,6 +21,7 @@ struct RehearseFlags {
     std::string scenario;
     std::string log;
     bool on_virtual_time = false;
+    bool enforce = false;
     bool json = false;
 };
 
@@ -136,7 +137,9 @@ std::unique_ptr<rig::Stage> make_stage(const RehearseFlags& flags, rig::Rig& rig
 }
 
 int run_rehearse(const RehearseFlags& flags) {
-    const rig::RedirectedSite redirected(config::Toml::load(flags.site));
+    const rig::RedirectedSite redirected(
+        config::Toml::load(flags.site),
+        flags.enforce ? rig::Modes::all_enforced : rig::Modes::kept);
     const config::SiteFile& site = redirected.served();
     const rig::Scenario scenario =
         rig::read_scenario(config::Toml::load(flags.scenario), site.site);
@@ -149,11 +152,12 @@ int run_rehearse(const RehearseFlags& flags) {
     report.note(scenario.description);
     report.note(stand_in_note(redirected));
     if (site.site.mode == Mode::shadow) {
-        report.note(R"(note: the site has mode = "shadow", so no job will be held or frozen)");
+        report.note(R"(note: the site has mode = "shadow", so no job will be held or frozen )"
+                    "without --enforce");
     } else if (site.site.mode == Mode::mixed) {
         report.note(
             "note: some domains are in shadow mode, so no job will be held or frozen for "
-            "their limits");
+            "their limits without --enforce");
     }
     const rig::Narrator narrate = [&](Time now, const std::string& text) {
         report.event(now, text);
@@ -173,6 +177,8 @@ void add_rehearse_command(Flags& program) {
         .required();
     command.text("SCENARIO", flags->scenario, "What happens, and what is expected").required();
     command.toggle("--virtual", flags->on_virtual_time, "Run in the simulator, on virtual time");
+    command.toggle("--enforce", flags->enforce,
+                   "Enforce every domain of the rehearsed copy, even those in shadow mode");
     command.text("--log", flags->log, "A file for the controller's decisions");
     command.toggle("--json", flags->json, "Print one JSON object");
     command.action([flags] { return run_rehearse(*flags); });

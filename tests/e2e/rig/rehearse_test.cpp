@@ -56,6 +56,23 @@ TEST_CASE("one scenario passes with the real programs and in the simulator") {
     }
 }
 
+TEST_CASE("a site in shadow mode sheds in a rehearsal only with --enforce") {
+    ScratchFolder folder;
+    const std::string rack = brisk_site("{ profile = 'abb-b23', url = 'tcp://127.0.0.1:1502' }");
+    const std::string scenario = folder.write("scenario.toml", R"(
+        job = { name = "a", node = "n[1-2]", length = "1 min" }
+        load = { domain = "rack", at = "4 s", until = "12 s", power = "8 kW" }
+        expect = { job = "a", is = "frozen", count = 1, by = "12 s" })");
+    for (const std::string& text : {"mode = 'shadow'\n" + rack, rack + "mode = 'shadow'\n"}) {
+        const std::string site = folder.write("site.toml", text);
+        const Finished as_it_is = run_headroom({"rehearse", site, scenario, "--virtual"});
+        CHECK(as_it_is.status == 1);
+        CHECK(mentions(as_it_is.out, "without --enforce"));
+        CHECK(run_headroom({"rehearse", site, scenario, "--virtual", "--enforce"}).status == 0);
+        CHECK(contents_of(site) == text);
+    }
+}
+
 TEST_CASE("a trip fails a rehearsal with the real programs") {
     ScratchFolder folder;
     const Finished rehearsal = run_headroom(
