@@ -5,6 +5,7 @@
 #include "agent/controller/contract_keeper.hpp"
 #include "agent/controller/foresight.hpp"
 #include "agent/controller/open_runs.hpp"
+#include "agent/controller/page/status_page.hpp"
 #include "agent/controller/sleep_keeper.hpp"
 #include "agent/controller/views.hpp"
 #include "agent/history/history_keeper.hpp"
@@ -20,6 +21,7 @@ Companions::Companions(const Household& household) {
     all_.push_back(make_contract_keeper(household));
     all_.push_back(make_sleep_keeper(household));
     all_.push_back(make_history_keeper(household));
+    all_.push_back(make_status_page(household));
     all_.push_back(make_kubernetes_companion(household));
     all_.push_back(slurm::make_companion(household, job_view));
 }
