@@ -1,0 +1,32 @@
+// Figures as people read them.
+
+const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+
+/** @type {(value: Figure, unit?: Unit) => string} */
+export function amount(value, unit = "w") {
+  if (value === null) return "unknown";
+  const size = Math.abs(value);
+  if (unit === "a") return `${threeDigits.format(value)} A`;
+  if (size >= 999_500) return `${threeDigits.format(value / 1e6)} MW`;
+  return size >= 999.5 ? `${threeDigits.format(value / 1e3)} kW` : `${whole.format(value)} W`;
+}
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  if (seconds >= 3 * 86_400) return `${Math.round(seconds / 86_400)} d`;
+  if (seconds >= 3600) return `${Math.round(seconds / 360) / 10} h`;
+  return seconds >= 120 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds)} s`;
+}
+
+/** @param {number} count */
+export const number = (count) => whole.format(count);
+
+/** @type {(count: number, noun: string) => string} */
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @param {number} share */
+export const percent = (share) => (share >= 10 ? ">999%" : `${Math.round(share * 100)}%`);
+
+/** @param {number} time As from `Date.now`. */
+export const timeOfDay = (time) => new Date(time).toLocaleTimeString([], { hourCycle: "h23" });
