@@ -1,6 +1,6 @@
 headroom_feature(agent_simulator SIMULATOR INSTEAD ../left_out/simulator.cpp FOLDERS simulator
   USES agent_daemon agent_http config sim_faults sim_replay sim_rig)
 
-headroom_program(headroom USES agent_daemon agent_history agent_http agent_program agent_recording
-  agent_run config sim_history)
+headroom_program(headroom FOLDERS . watch USES agent_daemon agent_history agent_http agent_program
+  agent_recording agent_run config sim_history)
 target_link_libraries(headroom PRIVATE agent_kubernetes agent_simulator agent_slurm)

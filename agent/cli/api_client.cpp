@@ -4,6 +4,7 @@
 
 #include <boost/json/parse.hpp>
 #include <cmath>
+#include <utility>
 
 #include "agent/http/http.hpp"
 #include "agent/program/json_text.hpp"
@@ -20,7 +21,9 @@ Credentials::Shared credentials_for(const ApiTarget& api) {
         return nullptr;
     }
     Credentials::Shared credentials = Credentials::load(api.cert);
-    if (const std::optional<std::string> warning = expiry_warning(credentials->ends())) {
+    static bool warned = false;
+    if (const std::optional<std::string> warning = expiry_warning(credentials->ends());
+        warning && !std::exchange(warned, true)) {
         fmt::print(stderr, "headroom: the certificate in {} {}\n", api.cert, *warning);
     }
     return credentials;

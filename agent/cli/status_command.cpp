@@ -8,7 +8,9 @@
 #include "agent/cli/status_gpus.hpp"
 #include "agent/cli/status_nodes.hpp"
 #include "agent/cli/status_staging.hpp"
+#include "agent/cli/watch/watch.hpp"
 #include "agent/program/text_table.hpp"
+#include "policy/quantity_text.hpp"
 
 namespace headroom::agent {
 namespace {
@@ -16,7 +18,18 @@ namespace {
 struct StatusOptions : ApiFlags {
     bool all_gpus = false;
     bool all_nodes = false;
+    bool watch = false;
+    Duration every = std::chrono::seconds{2};
 };
+
+Result<Duration> parse_watch_interval(std::string_view text) {
+    return parse_duration(text).and_then([](Duration every) -> Result<Duration> {
+        if (every < std::chrono::milliseconds{100} || every > std::chrono::hours{1}) {
+            return failure("it must be from 100 ms to 1 h");
+        }
+        return every;
+    });
+}
 
 std::string meters_in_words(const boost::json::array& meters) {
     TextTable table({"METER", "POWER", "AGE", "STATE"});
@@ -65,8 +78,21 @@ void add_status_command(Flags& program) {
     flags.toggle("--gpus", options->all_gpus,
                  "List every GPU, not only those that are limited, unknown or used by a stranger");
     flags.toggle("--nodes", options->all_nodes, "List every node, with its fallback");
+    flags
+        .toggle("--watch", options->watch,
+                "Keep showing load, history, forecast, held and shed jobs and alarms, until q or "
+                "Ctrl-C")
+        .excludes("--gpus")
+        .excludes("--nodes");
+    flags
+        .value("--every", "DURATION", options->every, parse_watch_interval,
+               "How often to look (default 2s)")
+        .needs("--watch");
     options->declare(flags);
     flags.action([options] {
+        if (options->watch) {
+            watch::watch_status(*options, options->every);
+        }
         return options->print(call_api(options->api, "GET", {"status"}), [&](const auto& status) {
             const boost::json::object fitted = call_api(options->api, "GET", {"node-types"});
             return status_in_words(status, *options) +
