@@ -27,7 +27,8 @@ install(CODE "install_unit(headroomd.service)" COMPONENT controller)
 install_program(headroom-node node)
 install(CODE "install_unit(headroom-node.service)" COMPONENT node)
 
-install(DIRECTORY ../config/shipped/ DESTINATION share/headroom COMPONENT common)
+install(DIRECTORY ../config/shipped/ DESTINATION share/headroom COMPONENT common
+  PATTERN jsconfig.json EXCLUDE PATTERN *.d.ts EXCLUDE)
 install(DIRECTORY ../docs/ DESTINATION share/doc/headroom COMPONENT common PATTERN *.md EXCLUDE)
 install(CODE "install_manual([[${PROJECT_SOURCE_DIR}]])" COMPONENT common)
 
