@@ -380,8 +380,9 @@ void Intake::adopt(const Moment& moment, NodeId node, const JobRequest& request,
     }
     lifecycle_.adopt_part(moment, *job, node, part);
     note_adoption(moment, *job, request.name, node);
-    if (job->request.joint) {
-        joining_.join(moment, *job);
+    if (Job* rest = job->request.joint ? joining_.join(moment, *job) : nullptr) {
+        std::ignore = appraise(*rest);  // A part of it runs, so it is not refused.
+        line_up(moment, *rest);
     }
 }
 

@@ -38,6 +38,9 @@ void narrow(JobRequest& whole, const JobRequest& member) {
     }
 }
 
+/// A part that runs and never was has started in shadow mode, which shows no admission.
+bool was_commanded(const Job* job) { return job->last_number > 0; }
+
 }  // namespace
 
 std::optional<std::string> Joining::objection(const JobRequest& request, NodeId node,
@@ -82,6 +85,10 @@ Job* Joining::join(const Moment& moment, Job& newcomer) {
         tell_user(moment, newcomer, [&] { return describe_joining(newcomer); });
         return nullptr;
     }
+    if (any_started && std::ranges::none_of(jobs, was_commanded) &&
+        !(complete && std::ranges::all_of(jobs, started))) {
+        return complete ? gather_waiting(moment, jobs) : nullptr;
+    }
     // An earlier controller may have been cut off while it started them.
     std::vector<Member> members;
     std::erase_if(jobs, [&](const Job* job) {
@@ -104,6 +111,17 @@ Job* Joining::join(const Moment& moment, Job& newcomer) {
         std::ranges::any_of(members, [](const Member& one) { return !!one.frozen_at; });
     lifecycle_.adopt_seated(moment, whole, std::exchange(whole.bound_to, {}), frozen);
     return nullptr;
+}
+
+Job* Joining::gather_waiting(const Moment& moment, const std::vector<Job*>& jobs) {
+    std::vector<Member> members;
+    for (Job* job : jobs) {
+        if (job->charge == Charge::none) {
+            std::ranges::move(members_of(moment.now, *job), std::back_inserter(members));
+            lifecycle_.retire(moment, *job);
+        }
+    }
+    return &enrol(members);
 }
 
 void Joining::note_end(const JobRequest& member) {

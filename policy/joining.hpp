@@ -21,7 +21,8 @@ public:
                                                        bool found) const;
 
     /// Takes a job that was just enrolled or adopted. Returns the whole, if that is now complete
-    /// and has not started, for the caller to queue.
+    /// and has not started, for the caller to queue. If some parts ran ahead in shadow mode, it
+    /// returns a job made of the others.
     Job* join(const Moment& moment, Job& newcomer);
 
     /// A member that had started has ended, so others that are still unheard were admitted too.
@@ -37,6 +38,7 @@ private:
     struct Member;
 
     static std::vector<Member> members_of(Time now, const Job& job);
+    Job* gather_waiting(const Moment& moment, const std::vector<Job*>& jobs);
     Job& enrol(std::vector<Member>& members);
     [[nodiscard]] bool find_seat(Member& member) const;
 
