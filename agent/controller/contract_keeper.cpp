@@ -4,21 +4,13 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/thread_pool.hpp>
-#include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
 
-#include "agent/daemon/log.hpp"
-#include "agent/daemon/state_folder.hpp"
+#include "agent/controller/windows_file.hpp"
 #include "agent/state/calendar.hpp"
 
 namespace headroom::agent {
 namespace {
 
-/// A limit has two after a step of the clock. They are told in the order in which they were given.
-using WindowAccounts = std::vector<WindowAccount>;
-
-constexpr const char* windows_file = "windows.json";
-constexpr int windows_format = 1;
 /// The calendar is slewed together with the monotonic clock, so only a step parts them.
 constexpr Duration least_clock_step = std::chrono::seconds{1};
 /// A crash charges the time since the last write at the exposure then, so a rise is written soon.
@@ -28,59 +20,10 @@ constexpr int parts_to_a_rise = 50;
 /// The account of a limit that has left the site file is kept this long, in case it comes back.
 constexpr Duration orphan_lifetime = std::chrono::hours{2};
 
-std::string windows_text(const WindowAccounts& accounts) {
-    boost::json::array windows;
-    for (const WindowAccount& account : accounts) {
-        windows.push_back(boost::json::object{{"limit", account.limit},
-                                              {"start_us", account.start.count()},
-                                              {"end_us", account.end.count()},
-                                              {"as_of_us", account.as_of.count()},
-                                              {"used_mwh", account.used.milli},
-                                              {"exposure_mw", account.exposure.milli}});
-    }
-    return serialize(boost::json::object{{"format", windows_format}, {"windows", windows}});
-}
-
-/// Throws if the text is not what `windows_text` made.
-WindowAccounts parse_windows(const std::string& text) {
-    const boost::json::value file = boost::json::parse(text);
-    if (file.at("format") != windows_format) {
-        throw std::runtime_error("it is of another version");
-    }
-    WindowAccounts accounts;
-    for (const boost::json::value& window : file.at("windows").as_array()) {
-        const auto number = [&](const char* key, std::int64_t most) {
-            const std::int64_t value = window.at(key).as_int64();
-            if (value < 0 || value > most) {
-                throw std::runtime_error(std::string(key) + " is out of range");
-            }
-            return value;
-        };
-        const auto time = [&](const char* key) {
-            return UnixTime{number(key, max_duration.count())};
-        };
-        accounts.push_back({std::string(window.at("limit").as_string()),
-                            time("start_us"),
-                            time("end_us"),
-                            time("as_of_us"),
-                            {number("used_mwh", max_power.milli)},
-                            {number("exposure_mw", max_power.milli)}});
-    }
-    return accounts;
-}
-
 class ContractKeeper final : public Companion {
 public:
-    explicit ContractKeeper(const Household& household) : household_(household) {
-        try {
-            if (const std::optional<std::string> text = household.folder.read(windows_file)) {
-                accounts_ = parse_windows(*text);
-            }
-        } catch (const std::exception& error) {
-            household.log.warn(std::string("cannot read ") + windows_file + " (" + error.what() +
-                               "), so windows under way are taken to have used their share");
-        }
-    }
+    explicit ContractKeeper(const Household& household)
+        : household_(household), accounts_(load_windows(household.folder, household.log)) {}
 
     void brief(const std::shared_ptr<const config::SiteFile>& /*file*/) override {
         tell_clock();
@@ -108,7 +51,7 @@ public:
     void retire() override {
         writer_.join();
         if (take_accounts(hal::monotonic_now())) {
-            if (const Result<void> written = write(windows_text(accounts_)); !written) {
+            if (const Result<void> written = save_windows(household_.folder, accounts_); !written) {
                 household_.log.warn(written.error());
             }
         }
@@ -140,16 +83,14 @@ private:
         });
     }
 
-    [[nodiscard]] Result<void> write(const std::string& text) const {
-        return household_.folder.write(windows_file, text, Outlasts::power_cut);
-    }
-
     void write_behind(Time now) {
         writing_ = true;
         written_at_ = now;
         written_ = accounts_;
-        post(writer_, [this, text = windows_text(accounts_)] {
-            post(household_.io, [this, written = write(text)] { take_outcome(written); });
+        post(writer_, [this, accounts = accounts_] {
+            post(household_.io, [this, written = save_windows(household_.folder, accounts)] {
+                take_outcome(written);
+            });
         });
     }
 

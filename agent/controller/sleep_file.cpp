@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/json/parse.hpp>
 
+#include "agent/daemon/stored_format.hpp"
 #include "agent/program/json_text.hpp"
 #include "agent/state/calendar.hpp"
 
@@ -57,6 +58,7 @@ SleepRecords load_sleep_records(const StateFolder& folder) {
     if (!text) {
         return {};
     }
+    refuse_later_format(folder.path() / sleep_file_name, *text, "version", sleep_file_version);
     std::string problem = "is of a version that this headroomd does not know";
     try {
         if (const boost::json::value file = boost::json::parse(*text);

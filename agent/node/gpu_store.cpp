@@ -5,6 +5,7 @@
 
 #include <thread>
 
+#include "agent/daemon/stored_format.hpp"
 #include "agent/protocol/fields.hpp"
 #include "agent/protocol/policy_fields.hpp"
 #include "hal/descriptor.hpp"
@@ -39,6 +40,7 @@ hal::GpuMemory load_gpu_memory(const StateFolder& folder, Log& log) {
     }
     const Result<hal::GpuMemory> memory = decode_record<hal::GpuMemory>(*text, gpu_file_version);
     if (!memory) {
+        refuse_later_format(folder.path() / gpu_file_name, *text, "version", gpu_file_version);
         log.warn(fmt::format("ignoring {}: {}; each GPU's present limit now counts as its own",
                              (folder.path() / gpu_file_name).string(), memory.error()));
     }

@@ -26,11 +26,11 @@ Cycle cycle_of(Time at, const Controller& controller, const Effects& effects) {
 
 void EntryBlock::add(const Entry& entry) { packing::Packer(bytes_, last_time_)(entry); }
 
-Entry take_entry(std::string_view& bytes, Time& last_time) {
-    return packing::Unpacker(bytes, last_time).next<Entry>();
+Entry take_entry(std::string_view& bytes, Time& last_time, const packing::Layout& layout) {
+    return packing::Unpacker(bytes, last_time).next<Entry>(layout);
 }
 
-std::uint32_t entry_layout() { return checksum(packing::layout_of<Entry>()); }
+std::string entry_layout() { return packing::layout_of<Entry>(); }
 
 std::uint32_t checksum(std::string_view bytes) {
     return static_cast<std::uint32_t>(

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "agent/recording/layout.hpp"
 #include "policy/controller.hpp"
 
 // What a recording holds: all that one core was given, and enough of what it did to check a replay.
@@ -61,10 +62,10 @@ private:
 
 /// Takes the next entry off a block's bytes. `last_time` starts at zero in each block.
 /// Throws `std::out_of_range` if there is none.
-Entry take_entry(std::string_view& bytes, Time& last_time);
+Entry take_entry(std::string_view& bytes, Time& last_time, const packing::Layout& layout);
 
-/// Differs between programs whose entries have different members.
-std::uint32_t entry_layout();
+/// How this program packs an `Entry`.
+std::string entry_layout();
 
 std::uint32_t checksum(std::string_view bytes);
 

@@ -10,11 +10,15 @@
 #include <variant>
 #include <vector>
 
+#include "agent/recording/layout.hpp"
 #include "policy/ids.hpp"
 #include "policy/units.hpp"
 
 // Plain data as bytes. Structs are taken member by member, so none can be left out of a recording.
 // Integers are zigzag varints, and a time is its distance from the last one.
+//
+// Files carry their layout, so one from an earlier release can be read as long as members,
+// alternatives and enumerators are only ever added at the end.
 
 namespace headroom::agent::packing {
 
@@ -104,53 +108,65 @@ class Unpacker {
 public:
     Unpacker(std::string_view& bytes, Time& last_time) : bytes_(bytes), last_time_(last_time) {}
 
+    /// `layout` is the writer's, from `readable_layout`. Members that it lacks keep their defaults.
     template <typename T>
-    void operator()(T& value) {
+    T next(const Layout& layout) {
+        T value{};
+        take_into(value, layout);
+        return value;
+    }
+
+private:
+    template <typename T>
+    void take_into(T& value, const Layout& layout) {
         if constexpr (Whole<T>) {
             value = static_cast<T>(number());
         } else if constexpr (std::is_same_v<T, Duration>) {
-            value = Duration{next<Duration::rep>()};
+            value = Duration{static_cast<Duration::rep>(number())};
         } else if constexpr (std::is_same_v<T, Time>) {
             const std::uint64_t ticks = Packer::ticks_of(last_time_) + number();
             value = last_time_ = Time{Duration{static_cast<Duration::rep>(ticks)}};
         } else if constexpr (std::is_same_v<T, std::string>) {
             value = take(number());
         } else if constexpr (is_a<T, std::optional>) {
-            value = next<bool>() ? T{next<typename T::value_type>()} : T{};
+            value = number() != 0 ? T{next<typename T::value_type>(layout.parts.front())} : T{};
         } else if constexpr (is_a<T, std::variant>) {
-            choose(value);
+            choose(value, layout.parts);
         } else if constexpr (List<T>) {
-            fill(value);
+            fill(value, layout.parts.front());
         } else {
-            each_member(value, [this](auto& member) { (*this)(member); });
+            take_members(value, layout.parts);
         }
     }
 
     template <typename T>
-    T next() {
-        T value{};
-        (*this)(value);
-        return value;
+    void take_members(T& whole, const std::vector<Layout>& stored) {
+        auto layout = stored.begin();
+        each_member(whole, [&](auto& member) {
+            if (layout != stored.end()) {
+                this->take_into(member, *layout++);
+            }
+        });
     }
 
-private:
     template <typename... Alternatives>
-    void choose(std::variant<Alternatives...>& variant) {
+    void choose(std::variant<Alternatives...>& variant, const std::vector<Layout>& stored) {
         const std::uint64_t chosen = number();
-        require(chosen < sizeof...(Alternatives));
+        require(chosen < stored.size());
+        const Layout& layout = stored[static_cast<std::size_t>(chosen)];
         std::size_t index = 0;
-        ((index++ == chosen ? void(variant = next<Alternatives>()) : void()), ...);
+        ((index++ == chosen ? void(variant = next<Alternatives>(layout)) : void()), ...);
     }
 
     template <typename T>
-    void fill(T& list) {
+    void fill(T& list, const Layout& item) {
         using Item = typename ItemOf<T>::Type;
         list = {};
         for (std::uint64_t left = number(); left > 0; --left) {
             if constexpr (is_a<T, Table>) {
-                list.add(next<Item>());
+                list.add(next<Item>(item));
             } else {
-                list.insert(list.end(), next<Item>());
+                list.insert(list.end(), next<Item>(item));
             }
         }
     }
@@ -184,7 +200,7 @@ private:
     Time& last_time_;
 };
 
-/// Spells out how a type is packed, so that a reader can tell if its own is packed otherwise.
+/// Spells out how a type is packed, for a reader whose own may have grown.
 template <typename T>
 std::string layout_of(const T& value = {}) {
     if constexpr (Whole<T> || std::is_same_v<T, Duration>) {

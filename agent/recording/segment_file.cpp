@@ -13,7 +13,7 @@ namespace headroom::agent {
 namespace {
 
 constexpr std::string_view heading_start = "headroom recording, format ";
-constexpr std::size_t longest_heading = 80;
+constexpr std::size_t longest_heading_line = 1 << 16;
 
 /// Stands before a block's zlib stream, which has a checksum of its own.
 struct BlockFrame {
@@ -30,10 +30,20 @@ struct BlockFrame {
     }
 };
 
+std::string first_line_for(std::string_view layout_line) {
+    return fmt::format("{}{}.{:08x}\n", heading_start, recording_format, checksum(layout_line));
+}
+
+std::string format_named_in(std::string_view first_line) {
+    first_line.remove_prefix(heading_start.size());
+    return std::string(first_line.substr(0, first_line.find_first_not_of(".0123456789abcdef")));
+}
+
 }  // namespace
 
 std::string segment_heading() {
-    return fmt::format("{}{}.{:08x}\n", heading_start, recording_format, entry_layout());
+    const std::string layout_line = entry_layout() + '\n';
+    return first_line_for(layout_line) + layout_line;
 }
 
 std::string framed(const EntryBlock& block) {
@@ -73,7 +83,7 @@ std::optional<Entry> SegmentReader::next() {
     }
     Entry entry;
     try {
-        entry = take_entry(unread_, last_time_);
+        entry = take_entry(unread_, last_time_, layout_);
     } catch (const std::out_of_range&) {
         refuse_block();
     }
@@ -84,28 +94,47 @@ std::optional<Entry> SegmentReader::next() {
 }
 
 void SegmentReader::read_heading() {
-    const std::string ours = segment_heading();
-    std::string heading = read_bytes(ours.size());
-    if (heading == ours) {
-        return;
+    const std::string first_line = read_line();
+    if (first_line.empty()) {
+        refuse("it is empty");
     }
-    if (ours.starts_with(heading)) {
-        refuse(heading.empty() ? "it is empty" : "it is cut short before its first entry");
-    }
-    if (!heading.starts_with(heading_start)) {
+    if (!first_line.starts_with(heading_start) && !heading_start.starts_with(first_line)) {
         refuse("it is not a recording; headroomd keeps those in DIR/recordings, under its --state");
     }
-    heading += read_bytes(longest_heading);
-    const auto format_in = [](const std::string& line) {
-        return line.substr(0, line.find_first_not_of(".0123456789abcdef", heading_start.size()))
-            .substr(heading_start.size());
+    const auto expect_whole = [&](const std::string& line) {
+        if (!line.ends_with('\n') && stream_.eof()) {
+            refuse("it is cut short before its first entry");
+        }
     };
-    if (format_in(heading) == format_in(ours)) {
+    const auto refuse_format = [&] {
+        refuse(
+            fmt::format("it is of format {}, and this program reads format {}; use the version "
+                        "that recorded it",
+                        format_named_in(first_line), format_named_in(segment_heading())));
+    };
+    expect_whole(first_line);
+    if (!format_named_in(first_line).starts_with(fmt::format("{}.", recording_format))) {
+        refuse_format();
+    }
+    std::string layout_line = read_line();
+    expect_whole(layout_line);
+    if (first_line != first_line_for(layout_line)) {
         refuse_block();
     }
-    refuse(fmt::format(
-        "it is of format {}, and this program reads format {}; use the version that recorded it",
-        format_in(heading), format_in(ours)));
+    layout_line.pop_back();
+    std::optional<packing::Layout> layout = packing::readable_layout(layout_line, entry_layout());
+    if (!layout) {
+        refuse_format();
+    }
+    layout_ = *std::move(layout);
+}
+
+std::string SegmentReader::read_line() {
+    std::string line;
+    while (!line.ends_with('\n') && line.size() < longest_heading_line && !stream_.eof()) {
+        line += read_bytes(1);
+    }
+    return line;
 }
 
 bool SegmentReader::read_block() {

@@ -6,12 +6,13 @@
 
 #include "agent/recording/entries.hpp"
 
-// A segment is the recording of one core: a line that names the format, then blocks of entries.
-// Each block is compressed and checked on its own, so a file that is cut short loses only its last.
+// A segment is the recording of one core: a line that names the format, one with the entries'
+// layout, then blocks of entries. Each block is compressed and checked on its own, so a file that
+// is cut short loses only its last.
 
 namespace headroom::agent {
 
-inline constexpr int recording_format = 1;
+inline constexpr int recording_format = 2;
 inline constexpr std::size_t largest_block = std::size_t{64} << 20;
 
 std::string segment_heading();
@@ -32,6 +33,8 @@ public:
 private:
     void read_heading();
     bool read_block();
+    /// With its newline, unless the file ends or the line is too long.
+    std::string read_line();
     /// Fewer at the end of the file.
     std::string read_bytes(std::size_t count);
     [[noreturn]] void refuse(const std::string& why) const;
@@ -39,6 +42,7 @@ private:
 
     std::filesystem::path file_;
     std::ifstream stream_;
+    packing::Layout layout_;
     std::uint64_t bytes_read_ = 0;
     std::uint64_t block_at_ = 0;
     std::string block_;

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <random>
 #include <set>
 
@@ -89,10 +91,20 @@ TEST_CASE("a recording cut anywhere replays its whole blocks and any damage is r
               .find("it is of format 22.0123abcd") != std::string::npos);
 }
 
+TEST_CASE("a recording whose structures have grown past this program's is refused") {
+    test::ScratchFolder folder;
+    std::string layout = entry_layout() + '\n';
+    layout.insert(layout.rfind('>'), "n");
+    const std::string format = fmt::format("{}.{:08x}", recording_format, checksum(layout));
+    CHECK(replay_bytes(folder, "headroom recording, format " + format + '\n' + layout)
+              .error()
+              .find("it is of format " + format) != std::string::npos);
+}
+
 TEST_CASE("an archive keeps within its size and count and spares other files") {
     test::ScratchFolder folder;
     const std::filesystem::path notes = folder.write("1-notes.txt", "");
-    constexpr std::uint64_t most_bytes = 64 << 10;
+    constexpr std::uint64_t most_bytes = 512 << 10;
     Archive archive(folder.path(), most_bytes);
     std::mt19937 random(1);
     const auto record = [&](int segments, int blocks) {
@@ -100,7 +112,9 @@ TEST_CASE("an archive keeps within its size and count and spares other files") {
             archive.begin_segment();
             for (int made = 0; made < blocks; ++made) {
                 EntryBlock block;
-                block.add(Cycle{{}, static_cast<std::uint32_t>(random())});
+                for (int cycle = 0; cycle < 50; ++cycle) {
+                    block.add(Cycle{{}, static_cast<std::uint32_t>(random())});
+                }
                 archive.add(block);
             }
             REQUIRE(archive.flush());
