@@ -141,6 +141,20 @@ TEST_CASE("notes outlast a program and a file of another version is left alone")
     CHECK(folder.read("notes.json") == R"({"format": 2})");
 }
 
+TEST_CASE("the first release's notes open whole") {
+    const Folder stored(test::source_path("tests/e2e/stored/samples/0.1.0/slurm"));
+    Notes notes(stored);
+    notes.refresh();
+    CHECK(notes.of(JobId{7}).watts == 1400);
+
+    const test::ScratchFolder scratch;
+    const Folder fresh(scratch.path());
+    Notes again(fresh);
+    again.all = notes.all;
+    again.save();
+    CHECK(fresh.read("notes.json") == stored.read("notes.json"));
+}
+
 TEST_CASE("only Slurm's own cgroups name a job") {
     using hal::slurm_job_in_cgroups;
     CHECK(slurm_job_in_cgroups("3:cpu:/\n2:freezer:/slurm_n1/uid_5/job_32/step_0\n") == JobId{32});
