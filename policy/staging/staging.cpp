@@ -206,7 +206,7 @@ void Staging::order(const Moment& moment, const Stay& stay) {
 }
 
 void Staging::refuse(const Moment& moment, Stay& stay, const Intake::Refusal& refusal) {
-    moment.log("refuse", stay.request.name, [&] { return refusal.text; });
+    moment.log("refuse", stay.request.name, [&] { return refusal.text; }, {.hold = refusal.reason});
     if (stay.from) {
         moment.effects.messages.push_back({*stay.from, Notice{stay.id(), true, refusal.text}});
     } else {

@@ -98,7 +98,8 @@ void Staging::announce(const Moment& moment) {
             continue;
         }
         const Stay& stay = found->second;
-        moment.log("hold", stay.request.name, [&] { return describe(moment.now, stay); });
+        moment.log("hold", stay.request.name, [&] { return describe(moment.now, stay); },
+                   {.hold = hold_of(stay)});
         if (stay.from) {
             moment.effects.messages.push_back(
                 {*stay.from, Notice{id, false, describe(moment.now, stay)}});
