@@ -4,32 +4,12 @@
 
 #include "agent/controller/api_paths.hpp"
 #include "agent/controller/placement_route.hpp"
+#include "agent/controller/routes.hpp"
 #include "agent/controller/views.hpp"
 #include "agent/program/json_text.hpp"
 #include "hal/meters/clock.hpp"
 
 namespace headroom::agent {
-namespace {
-
-bool names_an_order(std::span<const std::string> path) {
-    return matches(path, {"v1", "domains", "*", "limit"}) ||
-           matches(path, {"v1", "marks", "*", "*"});
-}
-
-bool names_placement(std::span<const std::string> path) {
-    return matches(path, {"v1", "placement", "preview"});
-}
-
-bool takes_method(std::span<const std::string> path, const std::string& method) {
-    if (names_an_order(path)) {
-        return method == "PUT" || method == "DELETE";
-    }
-    const bool is_preview = names_placement(path) || (!path.empty() && path.back() == "preview" &&
-                                                      names_an_order(path.first(path.size() - 1)));
-    return method == (is_preview ? "POST" : "GET");
-}
-
-}  // namespace
 
 Api::Api(boost::asio::io_context& io, const Address& address, const Keyring& keys,
          ControlLoop& loop, OrderStore& orders, Companion& companions, Log& log)
@@ -40,25 +20,23 @@ Api::Api(boost::asio::io_context& io, const Address& address, const Keyring& key
       guard_(io, address, keys, log,
              [this](const auto& request, const auto& respond) { route(request, respond); }) {}
 
-// A web page can make a browser call us, but cannot send JSON without a leave that we never give.
 void Api::route(const HttpRequest& request, const HttpServer::Respond& respond) {
+    if (const std::optional<HttpReply> refusal = misrouted(request)) {
+        return respond(*refusal);
+    }
     loop_.settle();
-    const bool is_safe = request.method == "GET" || request.content_type == json_type;
-    if (is_safe && companions_.serve(request, respond)) {
+    if (companions_.serve(request, respond)) {
         return;
     }
-    if (!takes_method(request.path, request.method)) {
-        respond(refused(405,
-                        "a limit or a mark takes PUT or DELETE, its preview takes POST, and all "
-                        "else takes GET"));
-    } else if (request.method == "GET") {
-        respond(show(request.path));
-    } else if (request.content_type != json_type) {
-        respond(refused(415, "a change needs Content-Type: application/json"));
-    } else if (names_placement(request.path)) {
+    const std::span path = request.path;
+    const auto subject = request.method == "POST" ? path.first(path.size() - 1) : path;
+    if (matches(path, {"v1", "placement", "preview"})) {
         respond(preview_placement(loop_.controller(), hal::monotonic_now(), request.body));
-    } else {
+    } else if (matches(subject, {"v1", "domains", "*", "limit"}) ||
+               matches(subject, {"v1", "marks", "*", "*"})) {
         take_order(request, respond);
+    } else {
+        respond(show(request.path));
     }
 }
 
