@@ -1,4 +1,5 @@
-headroom_program(headroomd FOLDERS . page USES agent_daemon agent_http agent_protocol config hal_meters)
+headroom_program(headroomd FOLDERS . metrics page
+  USES agent_daemon agent_http agent_protocol config hal_meters)
 target_link_libraries(headroomd PRIVATE agent_recording agent_state)
 target_link_libraries(headroomd PRIVATE agent_history)
 target_link_libraries(headroomd PRIVATE agent_kubernetes)

@@ -4,6 +4,7 @@
 
 #include "agent/controller/contract_keeper.hpp"
 #include "agent/controller/foresight.hpp"
+#include "agent/controller/metrics/metrics_keeper.hpp"
 #include "agent/controller/open_runs.hpp"
 #include "agent/controller/page/status_page.hpp"
 #include "agent/controller/sleep_keeper.hpp"
@@ -14,7 +15,7 @@
 
 namespace headroom::agent {
 
-Companions::Companions(const Household& household) {
+Companions::Companions(const Household& household, const Counters& counters) {
     // First, since the core must have the last one's running jobs before it hears of any.
     all_.push_back(std::make_unique<OpenRunKeeper>(household));
     all_.push_back(std::make_unique<Foresight>(household));
@@ -24,6 +25,7 @@ Companions::Companions(const Household& household) {
     all_.push_back(make_status_page(household));
     all_.push_back(make_kubernetes_companion(household));
     all_.push_back(slurm::make_companion(household, job_view));
+    all_.push_back(make_metrics_keeper(household, counters));
 }
 
 void Companions::brief(const std::shared_ptr<const config::SiteFile>& file) {

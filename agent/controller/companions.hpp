@@ -6,10 +6,12 @@
 
 namespace headroom::agent {
 
+class Counters;
+
 /// All of headroomd's companions, called in turn.
 class Companions final : public Companion {
 public:
-    explicit Companions(const Household& household);
+    Companions(const Household& household, const Counters& counters);
 
     void brief(const std::shared_ptr<const config::SiteFile>& file) override;
     void perform(const Effects& effects) override;

@@ -88,8 +88,10 @@ void ControlLoop::decide() {
     for (std::size_t at = 0; at < cycle.decisions.size(); ++at) {
         const bool warns = effects.decisions[at].action == "alarm";
         log_.write(warns ? Log::Level::warning : Log::Level::info, cycle.decisions[at]);
+        counters_.count(effects.decisions[at]);
     }
     last_cycle_ = hal::monotonic_now();
+    counters_.count_cycle(last_cycle_ - now);
     feed_watchdog(last_cycle_);
 
     wake_.expires_after(std::min(next, now + longest_sleep) - now);

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "agent/companion/companion.hpp"
+#include "agent/controller/metrics/counters.hpp"
 #include "agent/daemon/log.hpp"
 #include "agent/state/by_name.hpp"
 #include "policy/controller.hpp"
@@ -14,7 +15,7 @@ namespace headroom::agent {
 class Recorder;
 
 /// Drives the `Controller` on the monotonic clock: records its inputs, has its effects performed,
-/// logs its decisions, and feeds the watchdog once all that is done.
+/// logs and counts its decisions, and feeds the watchdog once all that is done.
 class ControlLoop final : public Core {
 public:
     using Act = std::function<void(const Effects&)>;
@@ -35,6 +36,7 @@ public:
     [[nodiscard]] bool cycling() const;
     [[nodiscard]] const Controller& controller() const override { return *controller_; }
     [[nodiscard]] NamedHandover handover() const;
+    [[nodiscard]] const Counters& counters() const { return counters_; }
 
 private:
     void start_core(Site site, const NamedHandover& handover);
@@ -47,6 +49,7 @@ private:
     Log& log_;
     Act act_;
     Effects effects_;
+    Counters counters_;
     std::map<std::pair<AlarmKind, std::string>, Trouble> troubles_;
     std::optional<Duration> watchdog_timeout_;
     Time next_feed_;

@@ -46,7 +46,7 @@ public:
           links_(io, options.access.listen, keys, file->site, log, tell_loop(),
                  [this] { return loop_.cycling(); }),
           alarms_(io, keys, links_, tell_loop()),
-          companions_({io, loop_, folder_, log, links_, links_}),
+          companions_({io, loop_, folder_, log, links_, links_}, loop_.counters()),
           api_(io, options.access.api, keys, loop_, orders_, companions_, log),
           succession_(io, options.site, file,
                       {loop_, store_, orders_, recorder_, meters_, links_, companions_, log}) {
