@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/controller/api_description.hpp"
 #include "agent/controller/contract_keeper.hpp"
 #include "agent/controller/foresight.hpp"
 #include "agent/controller/metrics/metrics_keeper.hpp"
@@ -26,6 +27,7 @@ Companions::Companions(const Household& household, const Counters& counters) {
     all_.push_back(make_kubernetes_companion(household));
     all_.push_back(slurm::make_companion(household, job_view));
     all_.push_back(make_metrics_keeper(household, counters));
+    all_.push_back(std::make_unique<ApiDescription>());
 }
 
 void Companions::brief(const std::shared_ptr<const config::SiteFile>& file) {
