@@ -106,6 +106,9 @@ export function chart(plot, size, description) {
   const parts = plot.span === 300 ? 5 : 4;
   const past = now - left > 20 * em ? Array.from({ length: parts }, (_, at) => at / parts) : [0];
   const lastLimit = limit.at(-1) ?? null;
+  // A young controller's line is too short to stand on, so its name goes before it.
+  const limitFrom = x(limit.findIndex((value) => value !== null));
+  const beforeLine = limitFrom > left + 7 * em;
   const foot = size.height - 0.3 * em;
 
   return svg(
@@ -143,7 +146,7 @@ export function chart(plot, size, description) {
     ),
     past.map((part) =>
       label(
-        `−${duration(plot.span * (1 - part)).replace("60 s", "1 min")}`,
+        `−${duration(plot.span * (1 - part))}`,
         left + part * (now - left),
         foot,
         part === 0 ? "start" : "middle",
@@ -155,9 +158,9 @@ export function chart(plot, size, description) {
     lastLimit !== null &&
       label(
         `Limit ${amount(lastLimit, plot.unit)}`,
-        left + 0.4 * em,
-        y(lastLimit) - 0.4 * em,
-        "start",
+        limitFrom + (beforeLine ? -0.4 : 0.4) * em,
+        y(lastLimit) + (beforeLine ? 0.25 : -0.4) * em,
+        beforeLine ? "end" : "start",
         "of-limit",
       ),
   );

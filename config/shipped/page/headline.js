@@ -2,7 +2,7 @@
 
 import { html, icon, tag } from "./dom.js";
 import { gaugesOf, nameOf, pressure, tightestOf } from "./gauges.js";
-import { amount, counted, duration, number, percent, timeOfDay } from "./words.js";
+import { amount, counted, dayAndTime, duration, number, percent, timeOfDay } from "./words.js";
 
 /** @type {(level: Level, text: string, detail?: string) => Element[]} */
 export const banner = (level, text, detail) => [
@@ -21,7 +21,7 @@ export const staleBanner = (heardAt, why) =>
     "The controller is not answering",
     heardAt === 0
       ? why
-      : `Everything below is out of date: it is from ${new Date(heardAt).toDateString()}, ${timeOfDay(heardAt)}. ${why}`,
+      : `Everything below is out of date, from ${dayAndTime(heardAt)}. ${why}`,
   );
 
 /** @type {(heardAt: number, stale: boolean) => string} */
@@ -62,13 +62,16 @@ const tile = (name, figure, detail, level = "ok") =>
 function loadTile(domains) {
   const roots = domains.filter((domain) => domain.parent === null).map((root) => gaugesOf(root)[0]);
   const budget = roots.reduce((sum, root) => sum + root.budget, 0);
+  if (!roots.every((root) => root.metered)) {
+    return tile("Site budget", amount(budget), "no meter on the whole");
+  }
   if (roots.some((root) => root.load === null)) {
     return tile("Site load", "unknown", `${amount(budget)} budgeted`, "warning");
   }
   return tile(
     "Site load",
     amount(roots.reduce((sum, root) => sum + (root.load ?? 0), 0)),
-    roots.every((root) => root.metered) ? `measured; ${amount(budget)} budgeted` : "by the budget",
+    `${amount(budget)} budgeted`,
   );
 }
 

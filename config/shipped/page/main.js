@@ -76,12 +76,15 @@ function chooseChart({ domains }) {
 function drawHistory() {
   if (!heard.summary) return;
   const { domain, gauge } = chooseChart(heard.summary);
-  const plot = document.getElementById("plot");
-  if (plot) {
-    const em = parseFloat(getComputedStyle(plot).fontSize);
-    view.size = { width: plot.clientWidth, height: plot.clientHeight, em };
+  const drawCard = () => show(byId("history"), historyCard(domain, gauge, heard, view));
+  drawCard();
+  // The chart has the room that the card's words leave, which is only known now.
+  const plot = byId("plot");
+  const { clientWidth: width, clientHeight: height } = plot;
+  if (width !== view.size.width || height !== view.size.height) {
+    view.size = { width, height, em: parseFloat(getComputedStyle(plot).fontSize) };
+    drawCard();
   }
-  show(byId("history"), historyCard(domain, gauge, heard, view));
 }
 
 function draw() {
@@ -132,7 +135,8 @@ async function look() {
     heard.heardAt = Date.now();
     heard.trouble = "";
   } catch (error) {
-    const why = error instanceof RangeError ? error.message : "It is down, or the way to it is.";
+    const why =
+      error instanceof RangeError ? error.message : "The controller or the network is down.";
     heard.trouble = `${why} This page keeps trying.`;
     heard.forecastAt = -Infinity;
   }

@@ -13,7 +13,7 @@ import { amount, percent } from "./words.js";
  * @property {boolean} fullestFirst
  */
 
-/** A site of more domains gets a search box, and starts with its quiet branches closed. */
+/** A site of more domains gets a search box, and has its quiet branches last and closed. */
 export const smallSite = 12;
 /** Every bar has its limit this far along, in percent, so that an excess has room to show. */
 const limitAt = 86;
@@ -109,6 +109,13 @@ export function tree({ domains, mode }, view) {
   const troubled = (domain) =>
     domain.dead || pressure(gaugeFor(domain)) >= 1 || beneath(domain).some(troubled);
 
+  // In a long tree, trouble must not be out of sight.
+  const large = domains.length > smallSite;
+  for (const siblings of large ? children.values() : []) {
+    siblings.sort((a, b) => Number(troubled(b)) - Number(troubled(a)));
+  }
+  const roots = children.get(null) ?? [];
+
   /** @type {(domain: Domain, depth: number, nested: boolean) => Element[]} */
   function rows(domain, depth, nested) {
     const gauge = gaugeFor(domain);
@@ -116,8 +123,7 @@ export function tree({ domains, mode }, view) {
     const branches = nested ? beneath(domain) : [];
     const open =
       view.opened.get(domain.name) ??
-      (domains.length <= smallSite ||
-        (branches.length > 0 && (depth === 0 || branches.some(troubled))));
+      (!large || (nested && depth === 0 && roots.length === 1) || branches.some(troubled));
     const opens = gauges.length > 1 || branches.length > 0;
     const indent = (/** @type {number} */ steps) => Math.min(depth + steps, deepestIndent);
     const own = html(
@@ -170,9 +176,9 @@ export function tree({ domains, mode }, view) {
   }
 
   const nested = !view.text && !view.fullestFirst;
-  const tops = domains.filter((domain) =>
-    nested ? domain.parent === null : domain.name.toLowerCase().includes(view.text.toLowerCase()),
-  );
+  const tops = nested
+    ? roots
+    : domains.filter((domain) => domain.name.toLowerCase().includes(view.text.toLowerCase()));
   if (view.fullestFirst) tops.sort((a, b) => pressure(gaugeFor(b)) - pressure(gaugeFor(a)));
   return [
     tops.length === 0

@@ -1,22 +1,27 @@
-// Figures as people read them.
+// Figures as people read them. A line never breaks between a figure and its unit.
 
 const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+
+/** @type {(figure: string | number, unit: string) => string} */
+const withUnit = (figure, unit) => `${figure}\u00a0${unit}`;
 
 /** @type {(value: Figure, unit?: Unit) => string} */
 export function amount(value, unit = "w") {
   if (value === null) return "unknown";
   const size = Math.abs(value);
-  if (unit === "a") return `${threeDigits.format(value)} A`;
-  if (size >= 999_500) return `${threeDigits.format(value / 1e6)} MW`;
-  return size >= 999.5 ? `${threeDigits.format(value / 1e3)} kW` : `${whole.format(value)} W`;
+  if (unit === "a") return withUnit(threeDigits.format(value), "A");
+  if (size >= 999_500) return withUnit(threeDigits.format(value / 1e6), "MW");
+  if (size >= 999.5) return withUnit(threeDigits.format(value / 1e3), "kW");
+  return withUnit(whole.format(value), "W");
 }
 
 /** @param {number} seconds */
 export function duration(seconds) {
-  if (seconds >= 3 * 86_400) return `${Math.round(seconds / 86_400)} d`;
-  if (seconds >= 3600) return `${Math.round(seconds / 360) / 10} h`;
-  return seconds >= 120 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds)} s`;
+  if (seconds >= 3 * 86_400) return withUnit(Math.round(seconds / 86_400), "d");
+  if (seconds >= 3600) return withUnit(Math.round(seconds / 360) / 10, "h");
+  if (seconds >= 120 || Math.round(seconds) === 60) return withUnit(Math.round(seconds / 60), "min");
+  return withUnit(Math.round(seconds), "s");
 }
 
 /** @param {number} count */
@@ -30,3 +35,6 @@ export const percent = (share) => (share >= 10 ? ">999%" : `${Math.round(share *
 
 /** @param {number} time As from `Date.now`. */
 export const timeOfDay = (time) => new Date(time).toLocaleTimeString([], { hourCycle: "h23" });
+
+/** @param {number} time Likewise. */
+export const dayAndTime = (time) => `${new Date(time).toDateString()}, ${timeOfDay(time)}`;

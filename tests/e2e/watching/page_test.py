@@ -1,9 +1,10 @@
 """The status page in a real browser, and the routes behind it."""
 import signal
+import subprocess
 import unittest
 
 from browser import Browser
-from programs import eventually
+from programs import BIN, eventually
 from watched_site import MARKUP, WIDE, WatchedSite, large_site, small_site
 
 RACK1 = '#tree [data-key="rack1"]'
@@ -143,8 +144,11 @@ class PageTest(unittest.TestCase):
         self.assertEqual(page.run("[tree.scrollTop, String(getSelection()), "
                                   "document.activeElement.innerText]"), [900, "r0n1", "rack30"])
 
+        subprocess.run([BIN / "headroom", "limit", "rack200", "1kW", "--api", site.api],
+                       check=True, stdout=subprocess.DEVNULL)
+        page.await_text("#tree li:nth-child(2)", "rack200 over tightened")
         page.on("#finder [type=checkbox]", "click()")
-        self.assertIn("rack249", page.text("#tree li"))
+        self.assertIn("rack249", page.text("#tree li:nth-child(2)"))
         page.on("#finder [type=search]", "focus()")
         page.call("Input.insertText", text="RACK77")
         page.on("#tree li button", "click()")
