@@ -37,11 +37,11 @@ Line mode_line(const value& mode, const std::string& time) {
 Line totals_line(const value& summary) {
     const value& jobs = summary.at("jobs");
     const value& nodes = summary.at("nodes");
-    return {fmt::format(
-        "Jobs: {} running, {} {}.  Nodes: {} of {} connected.  GPUs: {} of {} free.",
-        shown(jobs, "running"), count_in(jobs.at("held")),
-        summary.at("mode") == "shadow" ? "would be held" : "held", shown(nodes, "connected"),
-        count_in(nodes), shown(nodes, "free_gpus"), shown(nodes, "gpus"))};
+    return {
+        fmt::format("{}: {} running, {} held.  Nodes: {} of {} connected.  GPUs: {} of {} free.",
+                    summary.at("mode") == "shadow" ? "Would be" : "Jobs", shown(jobs, "running"),
+                    count_in(jobs.at("held")), shown(nodes, "connected"), count_in(nodes),
+                    shown(nodes, "free_gpus"), shown(nodes, "gpus"))};
 }
 
 Section alarm_section(const value& alarms) {
@@ -61,7 +61,7 @@ std::string reason_for(const value& job, bool wide) {
         return fmt::format("{} ago: {}", shown(job, "age_s"), shown(job, "why"));
     }
     if (!cause->is_null()) {
-        return shown(job, "cause");
+        return "cause: " + shown(job, "cause");
     }
     const value& hold = job.at("hold");
     if (wide || hold.is_null() || hold.at("missing_w").is_null() || hold.at("missing_w") == 0) {
