@@ -76,9 +76,9 @@ class Browser:
     def heard(self, method):
         return [event["params"] for event in self.events if event.get("method") == method]
 
-    def resize(self, width, height):
+    def resize(self, width, height, scale=1):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
-                  deviceScaleFactor=1, mobile=False)
+                  deviceScaleFactor=scale, mobile=False)
 
     def open(self, url):
         self.call("Page.navigate", url="about:blank")
