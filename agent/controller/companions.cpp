@@ -8,6 +8,7 @@
 #include "agent/controller/metrics/metrics_keeper.hpp"
 #include "agent/controller/open_runs.hpp"
 #include "agent/controller/page/status_page.hpp"
+#include "agent/controller/shadow_keeper.hpp"
 #include "agent/controller/sleep_keeper.hpp"
 #include "agent/controller/views.hpp"
 #include "agent/history/history_keeper.hpp"
@@ -22,6 +23,7 @@ Companions::Companions(const Household& household, const Counters& counters) {
     all_.push_back(std::make_unique<Foresight>(household));
     all_.push_back(make_contract_keeper(household));
     all_.push_back(make_sleep_keeper(household));
+    all_.push_back(make_shadow_keeper(household));
     all_.push_back(make_history_keeper(household));
     all_.push_back(make_status_page(household));
     all_.push_back(make_kubernetes_companion(household));

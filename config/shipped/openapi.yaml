@@ -205,6 +205,54 @@ paths:
           description: OK
           content: { application/json: { schema: { $ref: "#/components/schemas/Forecast" } } }
         default: { $ref: "#/components/responses/Refused" }
+  /v1/shadow-evidence:
+    get:
+      operationId: getShadowEvidence
+      summary: What `headroom shadow-report` works from
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/ShadowEvidence" } } }
+        "429": { $ref: "#/components/responses/Busy" }
+        default: { $ref: "#/components/responses/Refused" }
+    delete:
+      operationId: resetShadowEvidence
+      summary: Discard all evidence
+      description: "It needs `Content-Type: application/json`, though it has no body."
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/InMode" } } }
+        "429": { $ref: "#/components/responses/Busy" }
+        "500": { $ref: "#/components/responses/NotStored" }
+        default: { $ref: "#/components/responses/Refused" }
+  /v1/shadow-evidence/wiring:
+    delete:
+      operationId: resetWiringEvidence
+      summary: Discard the evidence on the wiring
+      description: "It needs `Content-Type: application/json`, though it has no body."
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/InMode" } } }
+        "429": { $ref: "#/components/responses/Busy" }
+        "500": { $ref: "#/components/responses/NotStored" }
+        default: { $ref: "#/components/responses/Refused" }
+  /v1/shadow-evidence/domains/{name}:
+    parameters:
+      - { name: name, in: path, required: true, schema: { type: string } }
+    delete:
+      operationId: resetDomainEvidence
+      summary: Discard the evidence on one domain
+      description: "It needs `Content-Type: application/json`, though it has no body."
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/InMode" } } }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "429": { $ref: "#/components/responses/Busy" }
+        "500": { $ref: "#/components/responses/NotStored" }
+        default: { $ref: "#/components/responses/Refused" }
   /v1/node-types:
     get:
       operationId: getNodeTypes
@@ -1022,6 +1070,16 @@ components:
         import_key:
           { type: string,
             description: "An import needs one, and adds each only once. Empty for the site's own jobs." }
+    ShadowEvidence:
+      description: Its other keys go by `version`. Scripts should read `headroom shadow-report --json`.
+      allOf:
+        - $ref: "#/components/schemas/InMode"
+        - type: object
+          required: [version, until_unix_s]
+          additionalProperties: true
+          properties:
+            version: { type: integer }
+            until_unix_s: { type: integer }
     RunPage:
       allOf:
         - $ref: "#/components/schemas/InMode"

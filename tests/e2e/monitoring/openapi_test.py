@@ -78,6 +78,7 @@ class RepliesTest(SiteTest):
         for step in [self.give_orders, self.use_the_history, self.stage_files, self.overload]:
             step()
             self.look_around()
+        self.use_the_shadow_evidence()
         self.make_mistakes()
         for path in ["/", "/metrics", "/page/main.js", "/page/theme.css", "/page/icon.svg"]:
             self.expect(200, "GET", path)
@@ -111,6 +112,11 @@ class RepliesTest(SiteTest):
             self.expect(200, "POST", "/v1/history/runs",
                         {"runs": [{**run, "import_key": str(first + at)} for at in range(600)]})
         self.expect(200, "POST", "/v1/history/learn", {})
+
+    def use_the_shadow_evidence(self):
+        self.expect(200, "GET", "/v1/shadow-evidence")
+        for part in ["/domains/rack1", "/wiring", ""]:
+            self.expect(200, "DELETE", "/v1/shadow-evidence" + part)
 
     def stage_files(self):
         (self.folder / "in").write_text("data")
