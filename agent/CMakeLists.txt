@@ -15,6 +15,7 @@ target_link_libraries(agent_history PRIVATE SQLiteCpp)
 headroom_library(agent_recording FOLDERS recording USES agent_program agent_state ZLIB::ZLIB)
 target_compile_definitions(agent_recording PRIVATE HEADROOM_VERSION="${PROJECT_VERSION}")
 headroom_library(agent_shadow FOLDERS shadow USES agent_protocol)
+headroom_library(agent_shadow_report FOLDERS shadow/report USES agent_shadow)
 headroom_library(agent_containers FOLDERS containers USES agent_daemon agent_http hal_processes)
 headroom_library(agent_run FOLDERS run USES agent_protocol hal_processes)
 

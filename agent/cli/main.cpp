@@ -12,6 +12,7 @@
 #include "agent/cli/replay_command.hpp"
 #include "agent/cli/run_command.hpp"
 #include "agent/cli/screen_command.hpp"
+#include "agent/cli/shadow_report_command.hpp"
 #include "agent/cli/simulator/commands.hpp"
 #include "agent/cli/status_command.hpp"
 #include "agent/cli/wake_command.hpp"
@@ -35,6 +36,7 @@ int main(int argc, char** argv) {
         add_where_command(flags);
         add_forecast_command(flags);
         add_limit_command(flags);
+        add_shadow_report_command(flags);
         add_replay_command(flags);
         add_mark_command(flags);
         add_wake_command(flags);
