@@ -1,0 +1,1 @@
+headroom_benchmark(wiring_bench USES agent_program generated_wiring)

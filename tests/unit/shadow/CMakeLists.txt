@@ -1,0 +1,2 @@
+headroom_library(generated_wiring FOLDERS generated USES agent_shadow_report)
+headroom_tests(shadow_tests unit USES generated_wiring)
