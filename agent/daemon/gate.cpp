@@ -1,6 +1,8 @@
 #include "agent/daemon/gate.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/select.h>
 
 #include <boost/asio/post.hpp>
 
@@ -25,6 +27,20 @@ tcp::endpoint as_tcp(const Socket::endpoint_type& generic) {
 /// POST, PUT, PATCH or DELETE. All else is spared the search of the kernel's tables.
 bool may_open_a_change(char first) { return first == 'P' || first == 'D'; }
 
+/// libmodbus can use only the descriptors that `select` can, and a reload may add meters.
+void vacate_low_descriptor(Socket& socket, const Socket::protocol_type& protocol) {
+    const int high = fcntl(socket.native_handle(), F_DUPFD_CLOEXEC, FD_SETSIZE);
+    if (high < 0) {
+        return;
+    }
+    // Released first, or the event loop would go on watching the connection under its old number.
+    error_code error;
+    close(socket.release(error));
+    if (socket.assign(protocol, high, error)) {
+        close(high);
+    }
+}
+
 }  // namespace
 
 struct Gate::Visitor {
@@ -46,15 +62,16 @@ Gate::Gate(boost::asio::io_context& io, const Keyring& keys, std::string guests,
 
 void Gate::receive(Socket socket, std::size_t most_waiting) {
     error_code error;
-    const tcp::endpoint far = as_tcp(socket.remote_endpoint(error));
+    const Socket::endpoint_type far = socket.remote_endpoint(error);
     // The second holds only while the worker is too far behind to turn anyone away.
     if (error || static_cast<std::size_t>(tickets_.use_count()) > 2 * most_waiting) {
         return;
     }
+    vacate_low_descriptor(socket, far.protocol());
     auto visitor =
         std::make_shared<Visitor>(Visitor{.stream = Stream(std::move(socket)),
                                           .deadline = boost::asio::steady_timer(worker_.io()),
-                                          .far = far,
+                                          .far = as_tcp(far),
                                           .credentials = keys_.current(),
                                           .ticket = tickets_});
     visitor->stream.move_to(worker_.io().get_executor());
@@ -88,14 +105,7 @@ void Gate::await_first_byte(const VisitorPtr& visitor, std::size_t most_waiting)
 
 void Gate::identify(const VisitorPtr& visitor, char first) {
     if (first == tls_handshake_byte && visitor->credentials) {
-        visitor->stream.shake_hands(visitor->credentials->server_session(),
-                                    [this, visitor](const Result<std::size_t>& shaken) {
-                                        if (shaken) {
-                                            pass(*visitor, {.certificate = visitor->stream.peer()});
-                                        } else {
-                                            turn_away(*visitor, shaken.error());
-                                        }
-                                    });
+        queue_handshake(visitor);
     } else if (first == tls_handshake_byte) {
         turn_away(*visitor, "it speaks TLS, and this program was given no --cert");
     } else if (!visitor->far.address().is_loopback()) {
@@ -111,6 +121,36 @@ void Gate::identify(const VisitorPtr& visitor, char first) {
             pass(*visitor, std::move(peer));
         }
     }
+}
+
+void Gate::queue_handshake(const VisitorPtr& visitor) {
+    std::shared_ptr<Crowd> crowd = unshaken_.lock();
+    if (!crowd) {
+        unshaken_ = crowd = std::make_shared<Crowd>();
+        post(worker_.io(), [this, crowd] { begin_handshake(crowd); });
+    }
+    crowd->push_back(visitor);
+}
+
+// After a restart all nodes call at once. If every handshake began before any ended, a slow
+// processor would finish few in time. So one begins in each turn of the loop, while those under way
+// go on, and it is the one with the most time left.
+void Gate::begin_handshake(const std::shared_ptr<Crowd>& crowd) {
+    std::erase_if(*crowd, [](const VisitorPtr& one) { return !one->stream.socket().is_open(); });
+    if (crowd->empty()) {
+        return;
+    }
+    const VisitorPtr visitor = std::move(crowd->back());
+    crowd->pop_back();
+    post(worker_.io(), [this, crowd] { begin_handshake(crowd); });
+    visitor->stream.shake_hands(visitor->credentials->server_session(),
+                                [this, visitor](const Result<std::size_t>& shaken) {
+                                    if (shaken) {
+                                        pass(*visitor, {.certificate = visitor->stream.peer()});
+                                    } else {
+                                        turn_away(*visitor, shaken.error());
+                                    }
+                                });
 }
 
 void Gate::pass(Visitor& visitor, Peer peer) {

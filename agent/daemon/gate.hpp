@@ -2,6 +2,7 @@
 
 #include <list>
 #include <memory>
+#include <vector>
 
 #include "agent/daemon/keyring.hpp"
 #include "agent/daemon/local_user.hpp"
@@ -35,10 +36,14 @@ public:
 private:
     struct Visitor;
     using VisitorPtr = std::shared_ptr<Visitor>;
+    /// The newest is last.
+    using Crowd = std::vector<VisitorPtr>;
 
     // On the worker's thread.
     void await_first_byte(const VisitorPtr& visitor, std::size_t most_waiting);
     void identify(const VisitorPtr& visitor, char first);
+    void queue_handshake(const VisitorPtr& visitor);
+    void begin_handshake(const std::shared_ptr<Crowd>& crowd);
     void pass(Visitor& visitor, Peer peer);
     void turn_away(Visitor& visitor, const std::string& why);
 
@@ -50,6 +55,9 @@ private:
     std::shared_ptr<bool> tickets_ = std::make_shared<bool>();
     /// The worker's. The oldest is first.
     std::list<std::weak_ptr<Visitor>> waiting_;
+    /// The worker's. Those whose handshake has yet to begin. Like every visitor, they belong to a
+    /// handler, so that their sockets do not outlast the worker.
+    std::weak_ptr<Crowd> unshaken_;
     RefusalLog refusals_;
     Worker worker_;
 };
