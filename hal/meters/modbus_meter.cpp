@@ -10,6 +10,8 @@ namespace {
 /// Some devices ignore a request for what they lack, which would cost a timeout in every poll.
 constexpr int misses_before_rest = 2;
 constexpr int polls_of_rest = 100;
+/// Power, energy, and each phase's current and voltage.
+constexpr std::size_t usual_values = 8;
 
 void add_unread(Sample& sample, const RegisterRead& read, const std::string& why) {
     for (const RegisterPoint& point : read.points) {
@@ -74,6 +76,7 @@ void ModbusMeter::replace_step(std::size_t index, std::vector<RegisterRead> read
 
 Answer<Sample> ModbusMeter::follow_plan() {
     Sample sample;
+    sample.reserve(usual_values);
     for (std::size_t index = 0; index < steps_.size();) {
         Step& step = steps_[index];
         if (step.rest > 0) {

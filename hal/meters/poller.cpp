@@ -1,5 +1,7 @@
 #include "hal/meters/poller.hpp"
 
+#include <algorithm>
+
 #include "hal/meters/clock.hpp"
 #include "hal/meters/endpoint.hpp"
 #include "hal/meters/poll_schedule.hpp"
@@ -7,6 +9,13 @@
 #include "hal/meters/small_thread.hpp"
 
 namespace headroom::hal {
+namespace {
+
+/// This many endpoints share a beat, and so a cycle of the controller. More would keep each
+/// other's readings waiting, so the beats of further groups are spread over the period.
+constexpr std::size_t endpoints_on_a_beat = 8;
+
+}  // namespace
 
 /// Polls the meters of one endpoint in turn.
 class PollThread {
@@ -20,8 +29,11 @@ public:
         polls_.push_back(poll);
     }
 
-    void start() {
-        thread_.emplace([this] { run(); });
+    /// Its first polls are at once, and its second ones early, by that part of a period.
+    void start(std::size_t beat, std::size_t beats) {
+        const Duration lead = std::ranges::min(polls_) * static_cast<Duration::rep>(beat) /
+                              static_cast<Duration::rep>(beats);
+        thread_.emplace([this, lead] { run(lead); });
     }
     void interrupt() { endpoint_->interrupt(); }
 
@@ -34,8 +46,8 @@ private:
         EnergyCounter energy;
     };
 
-    void run() {
-        PollSchedule schedule(polls_, monotonic_now());
+    void run(Duration lead) {
+        PollSchedule schedule(polls_, monotonic_now() - lead);
         while (true) {
             const PollSchedule::Turn turn = schedule.next();
             stop_->sleep_until(turn.at);
@@ -88,8 +100,9 @@ Poller::Poller(const Table<MeterId, Meter>& meters, const Table<MeterId, MeterSo
         }
     }
     try {
-        for (const auto& thread : threads_) {
-            thread->start();
+        const std::size_t beats = (threads_.size() + endpoints_on_a_beat - 1) / endpoints_on_a_beat;
+        for (std::size_t at = 0; at < threads_.size(); ++at) {
+            threads_[at]->start(at / endpoints_on_a_beat, beats);
         }
     } catch (...) {
         stop();

@@ -28,6 +28,18 @@ std::uint64_t join_words(std::span<const std::uint16_t> words, WordOrder order) 
     return bits;
 }
 
+/// "41D0 0000". With fmt, this would take longer than all the rest of decoding.
+std::string hex_of(std::span<const std::uint16_t> words) {
+    constexpr std::string_view digits = "0123456789ABCDEF";
+    std::string text;
+    for (const unsigned word : words) {
+        text += {digits[word >> 12], digits[(word >> 8) & 15], digits[(word >> 4) & 15],
+                 digits[word & 15], ' '};
+    }
+    text.pop_back();
+    return text;
+}
+
 double number_of(std::uint64_t bits, RegisterType type) {
     switch (type) {
         case RegisterType::i16:
@@ -64,8 +76,7 @@ std::vector<RegisterRead> plan_reads(const RegisterMap& map) {
 Value decode(const RegisterPoint& point, int first, std::span<const std::uint16_t> words) {
     const auto own = words.subspan(static_cast<std::size_t>(point.address - first),
                                    static_cast<std::size_t>(width_of(point.type)));
-    Value value{point.channel, std::to_string(point.address),
-                fmt::format("{:04X}", fmt::join(own, " "))};
+    Value value{point.channel, std::to_string(point.address), hex_of(own)};
     int exponent = 0;
     if (point.scale_factor) {
         const std::uint16_t word = words[static_cast<std::size_t>(*point.scale_factor - first)];
@@ -77,7 +88,7 @@ Value decode(const RegisterPoint& point, int first, std::span<const std::uint16_
         value.number = failure(fmt::format("is not available (the meter sent {})", value.raw));
         return value;
     }
-    const double scale = point.scale * std::pow(10, exponent);
+    const double scale = exponent == 0 ? point.scale : point.scale * std::pow(10, exponent);
     set_number(value, number_of(bits, point.type) * scale);
     if (point.type == RegisterType::u16 || point.type == RegisterType::u32) {
         value.wraps_at = std::ldexp(scale, 16 * width_of(point.type));

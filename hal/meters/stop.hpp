@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
+#include <mutex>
 
 #include "hal/descriptor.hpp"
 #include "policy/units.hpp"
@@ -22,6 +24,9 @@ public:
 private:
     std::atomic<bool> requested_ = false;
     Descriptor event_;
+    /// For sleepers, who are many: this costs them less than `poll` on `event_` would.
+    mutable std::mutex mutex_;
+    mutable std::condition_variable wake_;
 };
 
 }  // namespace headroom::hal
