@@ -1,7 +1,6 @@
 #include "hal/gpus/card_roster.hpp"
 
 #include <algorithm>
-#include <thread>
 
 #include "hal/meters/clock.hpp"
 
@@ -13,14 +12,6 @@ constexpr Duration card_round_wait = std::chrono::milliseconds{250};
 /// Searches slow down, until their pause is `slowest_search` times what it was.
 constexpr int searches_at_each_pace = 30;
 constexpr int slowest_search = 10;
-
-template <typename Work>
-auto on_own_thread(Work work) {
-    std::packaged_task<decltype(work())()> task(std::move(work));
-    auto answer = task.get_future();
-    std::thread(std::move(task)).detach();
-    return answer;
-}
 
 template <typename T>
 bool answers_by(const std::future<T>& answer, Time deadline) {
@@ -111,7 +102,7 @@ void CardRoster::search() {
             }
         }
         census_began_ = now;
-        census_ = on_own_thread([library = settings_.library, session = session_, afresh] {
+        census_ = DriverThread().call([library = settings_.library, session = session_, afresh] {
             return take_census(library, session, afresh);
         });
     }
@@ -179,7 +170,7 @@ void CardRoster::begin_visit(Slot& slot, std::optional<Power> asked, std::uint32
     const bool applies = !order.may_set || !asked || slot.hold.own;
     slot.visit_number = applies ? number : number - 1;
     slot.visit_began = monotonic_now();
-    slot.visit = on_own_thread([nvml = *session_, order] { return visit_card(nvml, order); });
+    slot.visit = slot.visitor.call([nvml = *session_, order] { return visit_card(nvml, order); });
 }
 
 void CardRoster::collect(Slot& slot) const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "hal/gpus/card_visit.hpp"
+#include "hal/gpus/driver_thread.hpp"
 
 namespace headroom::hal {
 
@@ -49,8 +50,8 @@ struct GpuSettings {
     Duration search_pause = std::chrono::seconds{2};
 };
 
-/// The host's cards, each under a lasting index. Every call to NVML is made on a thread of its
-/// own that nobody joins, so one card that hangs holds up neither the others nor our exit.
+/// The host's cards, each under a lasting index. Each is visited on a thread of its own, so one
+/// that hangs holds up neither the others nor our exit.
 class CardRoster {
 public:
     CardRoster(GpuSettings settings, const std::vector<GpuMemory::Card>& remembered);
@@ -72,6 +73,7 @@ private:
         NvmlDevice device = nullptr;
         LimitHold hold;
         CardLook look;
+        DriverThread visitor;
         std::future<CardVisit> visit;
         Time visit_began;
         /// The `Throttle` of the visit under way, and of `look`.
