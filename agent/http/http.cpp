@@ -265,19 +265,19 @@ private:
     }
 
     void respond(HttpReply reply) {
-        http::response<http::string_body> response;
+        http::response_header<> response;
         response.result(reply.status);
         response.set(http::field::content_type, reply.content_type);
         response.set("X-Content-Type-Options", "nosniff");
         response.set("Content-Security-Policy", content_security_policy);
         response.set(http::field::cache_control, "no-store");
-        response.keep_alive(false);
+        response.set(http::field::connection, "close");
         if (!reply.body.ends_with('\n')) {
             reply.body += '\n';
         }
-        response.body() = std::move(reply.body);
-        response.prepare_payload();
-        reply_ = wire_text(response);
+        response.set(http::field::content_length, std::to_string(reply.body.size()));
+        // In place, since a body may have megabytes, and this is the control thread.
+        reply_ = std::move(reply.body.insert(0, wire_text(response)));
         stream_.write(reply_, [self = shared_from_this()](const Result<std::size_t>& /*sent*/) {
             self->stream_.stop_writing();
         });
