@@ -7,6 +7,7 @@
 #include "agent/controller/api_paths.hpp"
 #include "agent/controller/view_parts.hpp"
 #include "agent/daemon/log.hpp"
+#include "config/site_file.hpp"
 #include "hal/meters/clock.hpp"
 #include "policy/quantity_text.hpp"
 
@@ -17,8 +18,7 @@ constexpr Duration between_load_samples = std::chrono::seconds{5};
 /// A fresh core has yet to hear of its jobs.
 constexpr Duration before_first_lesson = std::chrono::minutes{1};
 
-boost::json::object forecast_view(const Controller& controller, const Forecasts& forecasts) {
-    const Site& site = controller.site();
+boost::json::object forecast_view(const Site& site, const Forecasts& forecasts) {
     const auto domain_view = [&](DomainId domain) {
         boost::json::array ahead;
         for (std::size_t at = 0; at < forecast_horizons.size(); ++at) {
@@ -57,9 +57,24 @@ boost::json::object node_types_view(const Site& site, const IdleFit& fit) {
     return {{"mode", name_of(site.mode)}, {"node_types", list_of(fit.advice(site), type_view)}};
 }
 
+void warn_of_excess(Log& log, const Site& site, const Forecasts& forecasts) {
+    for (const DomainId domain : forecasts.ids()) {
+        for (std::size_t at = 0; at < forecast_horizons.size(); ++at) {
+            if (const Forecast& ahead = forecasts[domain].ahead.at(at);
+                ahead.excess == Excess::likely) {
+                log.warn(fmt::format("forecast {}: {} in {}, over its limit of {}",
+                                     site.domains[domain].name, to_text(ahead.expected),
+                                     to_text(forecast_horizons.at(at)), to_text(ahead.limit)));
+                break;
+            }
+        }
+    }
+}
+
 }  // namespace
 
-void Foresight::brief(const std::shared_ptr<const config::SiteFile>& /*file*/) {
+void Foresight::brief(const std::shared_ptr<const config::SiteFile>& file) {
+    file_ = file;
     const Site& site = household_.core.controller().site();
     if (!idle_fit_ || !idle_fit_->suits(site)) {
         idle_fit_.emplace(site);
@@ -83,24 +98,29 @@ void Foresight::perform(const Effects& /*effects*/) {
     }
     if (now >= lesson_at_) {
         lesson_at_ = now + Forecaster::between_lessons;
-        warn_of_excess(forecaster_.learn(now, controller));
+        scribe_.ask(
+            "lesson", [this] { return copy_for_lesson(); }, [](const HttpReply& /*none*/) {});
     }
 }
 
-void Foresight::warn_of_excess(const Forecasts& forecasts) const {
-    for (const DomainId domain : forecasts.ids()) {
-        for (std::size_t at = 0; at < forecast_horizons.size(); ++at) {
-            if (const Forecast& ahead = forecasts[domain].ahead.at(at);
-                ahead.excess == Excess::likely) {
-                household_.log.warn(
-                    fmt::format("forecast {}: {} in {}, over its limit of {}",
-                                household_.core.controller().site().domains[domain].name,
-                                to_text(ahead.expected), to_text(forecast_horizons.at(at)),
-                                to_text(ahead.limit)));
-                break;
-            }
-        }
-    }
+Scribe::Write Foresight::copy_for_forecast() {
+    const Controller& controller = household_.core.controller();
+    return [this, file = file_, wiring = controller.wiring(),
+            outlook = controller.outlook(hal::monotonic_now())] {
+        const Forecasts forecasts = forecaster_.forecast(outlook, file->site, wiring);
+        return HttpReply{.body = json_text(forecast_view(file->site, forecasts))};
+    };
+}
+
+Scribe::Write Foresight::copy_for_lesson() {
+    const Controller& controller = household_.core.controller();
+    const Time now = hal::monotonic_now();
+    return
+        [this, now, file = file_, wiring = controller.wiring(), outlook = controller.outlook(now)] {
+            warn_of_excess(household_.log, file->site,
+                           forecaster_.learn(now, outlook, file->site, wiring));
+            return HttpReply{};
+        };
 }
 
 bool Foresight::serve(const HttpRequest& request, const Respond& respond) {
@@ -109,8 +129,8 @@ bool Foresight::serve(const HttpRequest& request, const Respond& respond) {
         return false;
     }
     if (matches(request.path, {"v1", "forecast"})) {
-        const Forecasts forecasts = forecaster_.forecast(hal::monotonic_now(), controller);
-        respond({.body = json_text(forecast_view(controller, forecasts))});
+        scribe_.ask(
+            "forecast", [this] { return copy_for_forecast(); }, respond);
         return true;
     }
     if (matches(request.path, {"v1", "node-types"})) {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "agent/companion/companion.hpp"
+#include "agent/controller/scribe.hpp"
 #include "policy/forecast/forecaster.hpp"
 #include "policy/forecast/idle_fit.hpp"
 
@@ -12,20 +12,24 @@ namespace headroom::agent {
 /// and `/v1/node-types`. What it learns outlasts a reload, but not a restart.
 class Foresight final : public Companion {
 public:
-    explicit Foresight(const Household& household) : household_(household) {}
+    explicit Foresight(const Household& household) : household_(household), scribe_(household) {}
 
     void brief(const std::shared_ptr<const config::SiteFile>& file) override;
     void perform(const Effects& effects) override;
     bool serve(const HttpRequest& request, const Respond& respond) override;
 
 private:
-    void warn_of_excess(const Forecasts& forecasts) const;
+    Scribe::Write copy_for_forecast();
+    Scribe::Write copy_for_lesson();
 
     Household household_;
+    std::shared_ptr<const config::SiteFile> file_;
+    /// The scribe's.
     Forecaster forecaster_;
     std::optional<IdleFit> idle_fit_;
     Time lesson_at_;
     Time sample_at_;
+    Scribe scribe_;
 };
 
 }  // namespace headroom::agent

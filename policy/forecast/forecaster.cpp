@@ -44,11 +44,10 @@ Table<DomainId, ByHorizon<Spread>> roll_out_all(const Outlook& outlook, const Wi
 }
 
 /// What its nodes can draw above idle, in milliwatts.
-double size_of_domain(const Controller& controller, DomainId domain) {
-    const Wiring& wiring = controller.wiring();
+double size_of_domain(const Site& site, const Wiring& wiring, DomainId domain) {
     Power size = watts(1);
     for (const NodeId node : wiring.nodes_on[wiring.total_of(domain)]) {
-        const NodeType& type = controller.site().type_of(node);
+        const NodeType& type = site.type_of(node);
         size += type.nameplate() - type.idle_power;
     }
     return static_cast<double>(size.milli);
@@ -85,9 +84,9 @@ void Forecaster::set_band(Forecast& forecast, const Record& record, Power spread
     forecast.high = forecast.expected + above;
 }
 
-Forecaster::Sketch Forecaster::sketch(const Outlook& outlook, const Controller& controller) const {
-    const Site& site = controller.site();
-    const auto spreads = roll_out_all(outlook, controller.wiring(), site.mode != Mode::shadow);
+Forecaster::Sketch Forecaster::sketch(const Outlook& outlook, const Site& site,
+                                      const Wiring& wiring) const {
+    const auto spreads = roll_out_all(outlook, wiring, site.mode != Mode::shadow);
     const Past none;
     Sketch made{Forecasts(site.domains.size()),
                 Table<DomainId, ByHorizon<Terms>>(site.domains.size())};
@@ -95,7 +94,7 @@ Forecaster::Sketch Forecaster::sketch(const Outlook& outlook, const Controller& 
         const DomainOutlook& domain = outlook.domains[id];
         const auto found = pasts_.find(site.domains[id].name);
         const Past& past = found == pasts_.end() ? none : found->second;
-        const double size = size_of_domain(controller, id);
+        const double size = size_of_domain(site, wiring, id);
         const Power way_back = past.recent_mean.value_or(domain.power) - domain.power;
         made.forecasts[id] = {domain.power, domain.measured};
         for (std::size_t at = 0; at < forecast_horizons.size(); ++at) {
@@ -126,10 +125,10 @@ Forecaster::Sketch Forecaster::sketch(const Outlook& outlook, const Controller& 
     return made;
 }
 
-Forecasts Forecaster::forecast(Time now, const Controller& controller) const {
-    const Outlook outlook = controller.outlook(now);
-    Forecasts forecasts = sketch(outlook, controller).forecasts;
-    const auto unheld = roll_out_all(outlook, controller.wiring(), false);
+Forecasts Forecaster::forecast(const Outlook& outlook, const Site& site,
+                               const Wiring& wiring) const {
+    Forecasts forecasts = sketch(outlook, site, wiring).forecasts;
+    const auto unheld = roll_out_all(outlook, wiring, false);
     for (const DomainId domain : forecasts.ids()) {
         for (std::size_t at = 0; at < forecast_horizons.size(); ++at) {
             Forecast& forecast = forecasts[domain].ahead.at(at);
@@ -141,9 +140,8 @@ Forecasts Forecaster::forecast(Time now, const Controller& controller) const {
     return forecasts;
 }
 
-Forecasts Forecaster::learn(Time now, const Controller& controller) {
-    const Site& site = controller.site();
-    const Outlook outlook = controller.outlook(now);
+Forecasts Forecaster::learn(Time now, const Outlook& outlook, const Site& site,
+                            const Wiring& wiring) {
     for (const DomainId domain : site.domains.ids()) {
         const Power power = outlook.domains[domain].power;
         Past& past = pasts_[site.domains[domain].name];
@@ -153,7 +151,7 @@ Forecasts Forecaster::learn(Time now, const Controller& controller) {
             for (; !record.pending.empty() && record.pending[0].due < now + (between_lessons / 2);
                  record.pending.pop_front()) {
                 if (const Pending& made = record.pending[0]; made.due > now - between_lessons) {
-                    const double size = size_of_domain(controller, domain);
+                    const double size = size_of_domain(site, wiring, domain);
                     record.fit.add(made.terms,
                                    static_cast<double>((power - made.then).milli) / size,
                                    weight_of_error(power - made.expected, size));
@@ -165,7 +163,7 @@ Forecasts Forecaster::learn(Time now, const Controller& controller) {
             }
         }
     }
-    Sketch made = sketch(outlook, controller);
+    Sketch made = sketch(outlook, site, wiring);
     for (const DomainId domain : site.domains.ids()) {
         const DomainForecast& forecast = made.forecasts[domain];
         for (std::size_t at = 0; at < forecast_horizons.size(); ++at) {

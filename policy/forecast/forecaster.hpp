@@ -54,9 +54,17 @@ class Forecaster {
 public:
     static constexpr Duration between_lessons = std::chrono::minutes{10};
 
-    [[nodiscard]] Forecasts forecast(Time now, const Controller& controller) const;
+    [[nodiscard]] Forecasts forecast(const Outlook& outlook, const Site& site,
+                                     const Wiring& wiring) const;
     /// Call it every `between_lessons`. Its forecasts lack `wanted`.
-    Forecasts learn(Time now, const Controller& controller);
+    Forecasts learn(Time now, const Outlook& outlook, const Site& site, const Wiring& wiring);
+
+    [[nodiscard]] Forecasts forecast(Time now, const Controller& controller) const {
+        return forecast(controller.outlook(now), controller.site(), controller.wiring());
+    }
+    Forecasts learn(Time now, const Controller& controller) {
+        return learn(now, controller.outlook(now), controller.site(), controller.wiring());
+    }
 
 private:
     /// The change by the jobs, the way back to the recent mean, and a constant; in domain sizes.
@@ -82,7 +90,8 @@ private:
         Table<DomainId, ByHorizon<Terms>> terms;
     };
 
-    [[nodiscard]] Sketch sketch(const Outlook& outlook, const Controller& controller) const;
+    [[nodiscard]] Sketch sketch(const Outlook& outlook, const Site& site,
+                                const Wiring& wiring) const;
     static void set_band(Forecast& forecast, const Record& record, Power spread);
 
     /// By domain's name.
