@@ -1,0 +1,2 @@
+headroom_benchmark(load_bench USES agent_daemon agent_http agent_protocol mock_meters test_support)
+add_dependencies(load_bench headroom headroomd headroom-node standin_gpus)

@@ -1,0 +1,1 @@
+headroom_benchmark(modbus_bench USES config mock_meters test_support PkgConfig::modbus)
