@@ -68,6 +68,7 @@ limit = "4 A"
 [[domain.also]]
 name = "cooling"
 limit = "8 kW"
+harshest = "kill"
 
 [[domain.also]]
 name = "contract"

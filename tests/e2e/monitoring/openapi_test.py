@@ -19,7 +19,6 @@ SLURMS_STATES = ["pending", "uncharged", "ended"]
 OUT_OF_REACH = {
     "agent/slurm/stories.cpp": r"SlurmJob\..*|JobReply\.(slurm|shed_s|throttled_s)",
     "agent/controller/foresight.cpp": r"NodeTypeFit\..*",
-    "agent/controller/page/shed_book.cpp": r"KilledJob\..*",
     "agent/controller/views.cpp": r"Hold\.node|Would\.gpu_limit_w",
     "agent/controller/views_staging.cpp": r"JobStaging\.planned_start_in_s",
     "agent/history/history_routes.cpp": r"RunPage\.complete_after_unix_s",
@@ -128,6 +127,9 @@ class RepliesTest(SiteTest):
         self.set_meter(amperes=15)
         eventually(lambda: all(limit["time_left_s"] is not None or limit["name"] == "contract"
                                for limit in self.get("/v1/status")["domains"][2]["also"]))
+        # So little over 8 kW that the frozen job's watts would make up for it.
+        self.set_meter(amperes=11.65)
+        eventually(lambda: self.get("/v1/summary")["jobs"]["killed"]["count"], "a kill")
 
     def make_mistakes(self):
         self.expect(400, "PUT", "/v1/domains/room/limit", {"watts": 1})
