@@ -44,6 +44,9 @@ JobDigest Controller::digest(Time now, std::size_t most_listed) const {
     for (const Job* job : parts_->roster.all()) {
         ++digest.count;
         digest.running += job->runs() ? 1U : 0U;
+        if (!job->grants.empty()) {
+            digest.placed.push_back(&job->request);
+        }
         if (const std::optional<Harshest> step = restraint_of(*job)) {
             add(sort_for(digest, *step), *job, pretends);
         } else if (job->line != nullptr) {

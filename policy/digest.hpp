@@ -32,6 +32,8 @@ struct JobDigest {
     JobSort held;
     JobSort throttled;
     JobSort frozen;
+    /// All that hold nodes. They last until the controller's next call that is not const.
+    std::vector<const JobRequest*> placed;
 };
 
 /// As in `RowStatus`.

@@ -44,16 +44,6 @@ HttpReply Api::show(const std::vector<std::string>& path) const {
     const Controller& controller = loop_.controller();
     const Time now = hal::monotonic_now();
     const std::string_view mode = name_of(controller.site().mode);
-    if (matches(path, {"v1", "status"})) {
-        return {.body = json_text(status_view(controller, now))};
-    }
-    if (matches(path, {"v1", "jobs"})) {
-        boost::json::array jobs;
-        for (const JobStatus& job : controller.jobs(now)) {
-            jobs.push_back(job_view(controller, job, now));
-        }
-        return {.body = json_text(boost::json::object{{"mode", mode}, {"jobs", std::move(jobs)}})};
-    }
     if (!matches(path, {"v1", "jobs", "*"})) {
         return refused(404, "there is no such path; try /v1/status");
     }
@@ -61,7 +51,7 @@ HttpReply Api::show(const std::vector<std::string>& path) const {
     if (!job) {
         return refused(404, fmt::format(R"(no job "{}" is waiting or running)", path.back()));
     }
-    boost::json::object view = job_view(controller, *job, now);
+    boost::json::object view = job_view(Layout::of(controller), *job, now);
     view["mode"] = mode;
     return {.body = json_text(view)};
 }

@@ -32,7 +32,7 @@ boost::json::object outcome_view(const Controller& controller, const Order& orde
     const Time now = hal::monotonic_now();
     const SiteStatus status = controller.status(now);
     if (const auto* limit = std::get_if<SetLimit>(&order)) {
-        return domain_view(controller, status.domains.at(index_of(limit->domain)), now);
+        return domain_view(Layout::of(controller), status.domains.at(index_of(limit->domain)), now);
     }
     const Mark::Subject subject = std::get<Mark>(order).subject;
     const auto mark = std::ranges::find(status.marks, subject, &Mark::subject);

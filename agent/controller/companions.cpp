@@ -5,6 +5,7 @@
 #include "agent/controller/api_description.hpp"
 #include "agent/controller/contract_keeper.hpp"
 #include "agent/controller/foresight.hpp"
+#include "agent/controller/long_views.hpp"
 #include "agent/controller/metrics/metrics_keeper.hpp"
 #include "agent/controller/open_runs.hpp"
 #include "agent/controller/page/status_page.hpp"
@@ -21,13 +22,17 @@ Companions::Companions(const Household& household, const Counters& counters) {
     // First, since the core must have the last one's running jobs before it hears of any.
     all_.push_back(std::make_unique<OpenRunKeeper>(household));
     all_.push_back(std::make_unique<Foresight>(household));
+    all_.push_back(make_long_views(household));
     all_.push_back(make_contract_keeper(household));
     all_.push_back(make_sleep_keeper(household));
     all_.push_back(make_shadow_keeper(household));
     all_.push_back(make_history_keeper(household));
     all_.push_back(make_status_page(household));
     all_.push_back(make_kubernetes_companion(household));
-    all_.push_back(slurm::make_companion(household, job_view));
+    all_.push_back(slurm::make_companion(
+        household, [](const Controller& core, const JobStatus& job, Time now) {
+            return job_view(Layout::of(core), job, now);
+        }));
     all_.push_back(make_metrics_keeper(household, counters));
     all_.push_back(std::make_unique<ApiDescription>());
 }

@@ -1,7 +1,5 @@
 #include "agent/controller/views.hpp"
 
-#include <map>
-
 #include "agent/controller/sleep_views.hpp"
 #include "agent/controller/view_parts.hpp"
 #include "agent/controller/views_staging.hpp"
@@ -11,18 +9,6 @@ namespace headroom::agent {
 namespace {
 
 namespace json = boost::json;
-
-using JobNames = std::map<JobId, std::string>;
-
-JobNames names_of_jobs_on_nodes(const Controller& controller, Time now) {
-    JobNames names;
-    for (const JobStatus& job : controller.jobs(now)) {
-        if (!job.nodes.empty()) {
-            names.emplace(job.request.id, job.request.name);
-        }
-    }
-    return names;
-}
 
 json::object card_view(const Card& card, std::size_t index, const JobNames& names) {
     const auto if_known = [&](Power power) {
@@ -53,13 +39,13 @@ json::object node_view(const Site& site, const NodeStatus& status, const JobName
             {"gpus", site.type_of(status.node).gpus},
             {"free_gpus", status.free_gpus},
             {"fallback_w", or_null(status.fallback)},
-            {"cards", cards},
+            {"cards", std::move(cards)},
             {"sleep", sleep_view(status, now)},
             {"gpu_model", site.type_of(status.node).gpu_model},
             {"speed", site.type_of(status.node).speed.real()}};
 }
 
-json::object hold_view(const Controller& controller, const Hold& hold) {
+json::object hold_view(Layout layout, const Hold& hold) {
     json::object view{{"reason", name_of(hold.reason)}};
     for (const char* key :
          {"domain", "node", "also", "phase", "limit_w", "limit_a", "missing_w", "missing_a"}) {
@@ -68,8 +54,8 @@ json::object hold_view(const Controller& controller, const Hold& hold) {
     if (!hold.row) {
         return view;
     }
-    const Site& site = controller.site();
-    const Row& row = controller.wiring().rows[*hold.row];
+    const Site& site = layout.site;
+    const Row& row = layout.rows[*hold.row];
     if (row.domain) {
         view["domain"] = site.domains[*row.domain].name;
     } else {
@@ -89,12 +75,12 @@ json::object hold_view(const Controller& controller, const Hold& hold) {
     return view;
 }
 
-json::object would_view(const Controller& controller, const Would& would, Time now) {
+json::object would_view(Layout layout, const Would& would, Time now) {
     return {{"action", name_of(would.step)},
             {"for_s", in_seconds(now - would.since)},
             {"gpu_limit_w", or_null(would.gpu_limit)},
             {"why", would.why},
-            {"hold", hold_view(controller, would.hold)}};
+            {"hold", hold_view(layout, would.hold)}};
 }
 
 }  // namespace
@@ -152,12 +138,10 @@ json::array consequences_view(const std::vector<Decision>& decisions) {
     return list;
 }
 
-json::object status_view(const Controller& controller, Time now) {
-    const Site& site = controller.site();
-    const SiteStatus status = controller.status(now);
-    const auto domain = [&](const DomainStatus& one) { return domain_view(controller, one, now); };
+json::object status_view(Layout layout, const SiteStatus& status, const JobNames& names, Time now) {
+    const Site& site = layout.site;
+    const auto domain = [&](const DomainStatus& one) { return domain_view(layout, one, now); };
     const auto meter = [&](const MeterStatus& one) { return meter_view(site, one); };
-    const JobNames names = names_of_jobs_on_nodes(controller, now);
     const auto node = [&](const NodeStatus& one) { return node_view(site, one, names, now); };
     const auto mark = [&](const Mark& one) { return mark_view(site, one, now); };
     const auto alarm = [&](const Alarm& one) { return alarm_view(one, now); };
@@ -171,7 +155,7 @@ json::object status_view(const Controller& controller, Time now) {
             {"alarms", list_of(status.alarms, alarm)}};
 }
 
-json::object job_view(const Controller& controller, const JobStatus& job, Time now) {
+json::object job_view(Layout layout, const JobStatus& job, Time now) {
     const JobRequest& request = job.request;
     int gpus = 0;
     std::optional<Power> margin;
@@ -179,31 +163,30 @@ json::object job_view(const Controller& controller, const JobStatus& job, Time n
         gpus += part.gpus;
         margin = part.margin ? std::optional(margin.value_or(Power{}) + *part.margin) : margin;
     }
-    return {
-        {"name", request.name},
-        {"user", request.user},
-        {"title", request.title},
-        {"state", name_of(job.phase)},
-        {"priority", request.priority},
-        {"gpus", gpus},
-        {"nodes", node_names(controller.site(), job.nodes)},
-        {"estimate_w", job.estimate.real()},
-        {"margin_w", or_null(margin)},
-        {"charged_w", job.charged.real()},
-        {"seen_w", or_null(job.seen)},
-        {"gpu_limit_w", or_null(job.gpu_limit)},
-        {"age_s", in_seconds(now - job.submitted)},
-        {"ran_s", in_seconds(job.ran)},
-        {"waited_for_power_s", in_seconds(job.waits.power)},
-        {"waited_for_room_s", in_seconds(job.waits.room)},
-        {"preemptions", job.preemptions},
-        {"times_shed", job.times_shed},
-        {"times_throttled", job.times_throttled},
-        {"staging", stage_view(job.staging, now)},
-        {"enforced", controller.site().mode_of(job.whereabouts()) != Mode::shadow},
-        {"would", job.would ? json::value(would_view(controller, *job.would, now)) : json::value()},
-        {"why", job.why},
-        {"hold", job.hold ? json::value(hold_view(controller, *job.hold)) : json::value()}};
+    return {{"name", request.name},
+            {"user", request.user},
+            {"title", request.title},
+            {"state", name_of(job.phase)},
+            {"priority", request.priority},
+            {"gpus", gpus},
+            {"nodes", node_names(layout.site, job.nodes)},
+            {"estimate_w", job.estimate.real()},
+            {"margin_w", or_null(margin)},
+            {"charged_w", job.charged.real()},
+            {"seen_w", or_null(job.seen)},
+            {"gpu_limit_w", or_null(job.gpu_limit)},
+            {"age_s", in_seconds(now - job.submitted)},
+            {"ran_s", in_seconds(job.ran)},
+            {"waited_for_power_s", in_seconds(job.waits.power)},
+            {"waited_for_room_s", in_seconds(job.waits.room)},
+            {"preemptions", job.preemptions},
+            {"times_shed", job.times_shed},
+            {"times_throttled", job.times_throttled},
+            {"staging", stage_view(job.staging, now)},
+            {"enforced", layout.site.mode_of(job.whereabouts()) != Mode::shadow},
+            {"would", job.would ? json::value(would_view(layout, *job.would, now)) : json::value()},
+            {"why", job.why},
+            {"hold", job.hold ? json::value(hold_view(layout, *job.hold)) : json::value()}};
 }
 
 }  // namespace headroom::agent

@@ -23,9 +23,9 @@ boost::json::object contract_view(const ContractStatus& status) {
 }
 
 /// In watts, or for a phase in amps.
-boost::json::object row_view(const Controller& controller, const RowStatus& status) {
-    const Row& row = controller.wiring().rows[status.row];
-    const Domain& domain = controller.site().domains[*row.domain];
+boost::json::object row_view(Layout layout, const RowStatus& status) {
+    const Row& row = layout.rows[status.row];
+    const Domain& domain = layout.site.domains[*row.domain];
     boost::json::object view;
     if (row.further) {
         view["name"] = domain.further_limits[*row.further].name;
@@ -62,22 +62,21 @@ boost::json::object row_view(const Controller& controller, const RowStatus& stat
 
 }  // namespace
 
-boost::json::object domain_view(const Controller& controller, const DomainStatus& domain,
-                                Time now) {
-    const Site& site = controller.site();
+boost::json::object domain_view(Layout layout, const DomainStatus& domain, Time now) {
+    const Site& site = layout.site;
     const Domain& declared = site.domains[domain.domain];
     boost::json::object view{{"name", declared.name}, {"parent", nullptr}};
     if (declared.parent) {
         view["parent"] = site.domains[*declared.parent].name;
     }
-    for (const auto& member : row_view(controller, domain.rows.front())) {
+    for (const auto& member : row_view(layout, domain.rows.front())) {
         view[member.key()] = member.value();
     }
     boost::json::array phases;
     boost::json::array further;
     for (const RowStatus& status : domain.rows) {
-        if (const Row& row = controller.wiring().rows[status.row]; row.further || row.phase) {
-            (row.further ? further : phases).emplace_back(row_view(controller, status));
+        if (const Row& row = layout.rows[status.row]; row.further || row.phase) {
+            (row.further ? further : phases).emplace_back(row_view(layout, status));
         }
     }
     view["phases"] = std::move(phases);

@@ -1,6 +1,5 @@
 #include "agent/controller/page/status_page.hpp"
 
-#include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 
 #include "agent/controller/api_paths.hpp"
@@ -9,7 +8,6 @@
 #include "agent/controller/page/recent_loads.hpp"
 #include "agent/controller/page/shed_book.hpp"
 #include "agent/controller/page/summary.hpp"
-#include "agent/daemon/worker.hpp"
 #include "hal/meters/clock.hpp"
 
 namespace headroom::agent {
@@ -30,9 +28,13 @@ Duration between_samples(const Site& site) {
 class StatusPage final : public Companion {
 public:
     explicit StatusPage(const Household& household)
-        : household_(household), files_(household.log), sampler_(household.io) {}
+        : household_(household),
+          files_(household.log),
+          sampler_(household.io),
+          scribe_(household) {}
 
-    void brief(const std::shared_ptr<const config::SiteFile>& /*file*/) override {
+    void brief(const std::shared_ptr<const config::SiteFile>& file) override {
+        file_ = file;
         recent_.follow(controller());
         between_samples_ = between_samples(controller().site());
         summary_until_ = Time::min();
@@ -85,39 +87,29 @@ private:
 
     void summarise(const Respond& respond) {
         const Time now = hal::monotonic_now();
-        if (awaiting_summary_.empty() && now < summary_until_) {
-            return respond({.body = summary_});
+        if (now < summary_until_) {
+            return respond(summary_);
         }
-        awaiting_summary_.push_back(respond);
-        if (awaiting_summary_.size() > 1) {
-            return;
-        }
-        summary_until_ = now + summary_lasts;
-        if (!writer_) {
-            writer_.emplace();
-        }
-        boost::json::value view = summary_view(controller(), recent_, shed_, now);
-        post(writer_->io(), [this, view = std::move(view)] {
-            post(household_.io, [this, text = json_text(view)]() mutable {
-                summary_ = std::move(text);
-                for (const Respond& waiting : std::exchange(awaiting_summary_, {})) {
-                    waiting({.body = summary_});
-                }
-            });
+        const auto copy = [this] {
+            return copy_for_summary(controller(), file_, recent_, shed_, hal::monotonic_now());
+        };
+        scribe_.ask("summary", copy, [this, now, respond](HttpReply reply) {
+            summary_ = std::move(reply);
+            summary_until_ = now + summary_lasts;
+            respond(summary_);
         });
     }
 
     Household household_;
+    std::shared_ptr<const config::SiteFile> file_;
     PageFiles files_;
     RecentLoads recent_;
     ShedBook shed_;
     boost::asio::steady_timer sampler_;
     Duration between_samples_{};
-    std::string summary_;
+    HttpReply summary_;
     Time summary_until_;
-    std::vector<Respond> awaiting_summary_;
-    /// Turns summaries into text. It starts with the first.
-    std::optional<Worker> writer_;
+    Scribe scribe_;
 };
 
 }  // namespace

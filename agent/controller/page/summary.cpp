@@ -8,6 +8,8 @@
 #include "agent/controller/page/verdict.hpp"
 #include "agent/controller/view_parts.hpp"
 #include "agent/controller/views.hpp"
+#include "agent/program/json_text.hpp"
+#include "config/site_file.hpp"
 
 namespace headroom::agent {
 namespace {
@@ -78,7 +80,7 @@ boost::json::object nodes_summary(const Site& site, const std::vector<NodeStatus
 boost::json::object jobs_summary(const Controller& controller, const JobDigest& jobs,
                                  const ShedBook& shed, Time now) {
     const auto job = [&](const JobSort::Entry& one) {
-        boost::json::object view = job_view(controller, one.status, now);
+        boost::json::object view = job_view(Layout::of(controller), one.status, now);
         view["cause"] = shed.cause_of(one.status.request.name);
         view["shadow"] = one.in_shadow;
         return view;
@@ -97,34 +99,55 @@ boost::json::object jobs_summary(const Controller& controller, const JobDigest& 
             {"killed", shed.killed(now)}};
 }
 
+/// A summary, as far as it takes the controller to make it.
+struct SummaryDraft {
+    std::shared_ptr<const config::SiteFile> file;
+    Table<RowId, Row> rows;
+    Time now;
+    SiteStatus status;
+    Verdict verdict;
+    boost::json::object jobs;
+    Table<DomainId, boost::json::array> trends;
+
+    [[nodiscard]] boost::json::object view() const {
+        const Site& site = file->site;
+        const auto domain = [&](const DomainStatus& one) {
+            boost::json::object made = domain_view({site, rows}, one, now);
+            made.erase("closed_nodes");
+            made["trend_percent"] = trends[one.domain];
+            return made;
+        };
+        const auto meter = [&](const MeterStatus& one) { return meter_view(site, one); };
+        const auto mark = [&](const Mark& one) { return mark_view(site, one, now); };
+        return {{"mode", name_of(site.mode)},
+                {"policy", name_of(site.queue.policy)},
+                {"verdict",
+                 boost::json::object{{"level", name_of(verdict.level)}, {"text", verdict.text}}},
+                {"domains", list_of(status.domains, domain)},
+                {"meters", list_of(status.meters, meter)},
+                {"marks", list_of(status.marks, mark)},
+                {"alarms", alarms_summary(status.alarms, now)},
+                {"nodes", nodes_summary(site, status.nodes)},
+                {"jobs", jobs}};
+    }
+};
+
 }  // namespace
 
-boost::json::object summary_view(const Controller& controller, const RecentLoads& recent,
-                                 const ShedBook& shed, Time now) {
-    const Site& site = controller.site();
-    SiteStatus status = controller.status(now);
-    rank_alarms(status.alarms);
+Scribe::Write copy_for_summary(const Controller& controller,
+                               std::shared_ptr<const config::SiteFile> file,
+                               const RecentLoads& recent, const ShedBook& shed, Time now) {
+    SummaryDraft draft{std::move(file), controller.wiring().rows, now};
+    draft.status = controller.status(now);
+    rank_alarms(draft.status.alarms);
     const JobDigest jobs = controller.digest(now, most_jobs_listed);
-    const Verdict verdict = judge_site(controller, status, jobs);
-
-    boost::json::array domains;
-    for (DomainStatus& domain : status.domains) {
+    draft.verdict = judge_site(controller, draft.status, jobs);
+    draft.jobs = jobs_summary(controller, jobs, shed, now);
+    for (DomainStatus& domain : draft.status.domains) {
         domain.closed_nodes.clear();
-        boost::json::object view = domain_view(controller, domain, now);
-        view.erase("closed_nodes");
-        view["trend_percent"] = recent.trend(controller, domain.domain);
-        domains.emplace_back(std::move(view));
+        draft.trends.add(recent.trend(controller, domain.domain));
     }
-    boost::json::object view{{"mode", name_of(site.mode)}, {"policy", name_of(site.queue.policy)}};
-    view["verdict"] = {{"level", name_of(verdict.level)}, {"text", verdict.text}};
-    view["domains"] = std::move(domains);
-    view["meters"] = list_of(status.meters, [&](const auto& one) { return meter_view(site, one); });
-    view["marks"] =
-        list_of(status.marks, [&](const auto& one) { return mark_view(site, one, now); });
-    view["alarms"] = alarms_summary(status.alarms, now);
-    view["nodes"] = nodes_summary(site, status.nodes);
-    view["jobs"] = jobs_summary(controller, jobs, shed, now);
-    return view;
+    return [draft = std::move(draft)] { return HttpReply{.body = json_text(draft.view())}; };
 }
 
 }  // namespace headroom::agent

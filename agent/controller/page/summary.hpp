@@ -1,8 +1,6 @@
 #pragma once
 
-#include <boost/json/value.hpp>
-
-#include "policy/controller.hpp"
+#include "agent/controller/scribe.hpp"
 
 namespace headroom::agent {
 
@@ -13,7 +11,8 @@ class ShedBook;
 inline constexpr std::size_t most_jobs_listed = 20;
 
 /// The reply to `/v1/summary`. It grows with the domains and meters, and not with nodes or jobs.
-boost::json::object summary_view(const Controller& controller, const RecentLoads& recent,
-                                 const ShedBook& shed, Time now);
+Scribe::Write copy_for_summary(const Controller& controller,
+                               std::shared_ptr<const config::SiteFile> file,
+                               const RecentLoads& recent, const ShedBook& shed, Time now);
 
 }  // namespace headroom::agent

@@ -35,7 +35,12 @@ void keep_reading(const std::stop_token& stop, const agent::Address& api,
 
 }  // namespace
 
-Watcher::Habits Watcher::usual_habits() { return {{{"v1", "forecast"}, 30s}}; }
+Watcher::Habits Watcher::usual_habits() {
+    return {{{"v1", "summary"}, 2s},
+            {{"v1", "domains", "rack0", "recent", "5m"}, 2s},
+            {{"v1", "forecast"}, 30s},
+            {{"metrics"}, 15s}};
+}
 
 Watcher::Watcher(agent::Address api, Habits habits) {
     std::packaged_task<void(std::stop_token)> task(
