@@ -358,7 +358,6 @@ paths:
           description: OK
           content:
             text/plain: { schema: { type: string } }
-        "429": { $ref: "#/components/responses/Busy" }
         default: { $ref: "#/components/responses/Refused" }
 
 components:

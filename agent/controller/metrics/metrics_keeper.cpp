@@ -1,21 +1,16 @@
 #include "agent/controller/metrics/metrics_keeper.hpp"
 
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/post.hpp>
-#include <boost/asio/thread_pool.hpp>
-
 #include "agent/controller/api_paths.hpp"
 #include "agent/controller/metrics/counters.hpp"
 #include "agent/controller/metrics/process_metrics.hpp"
 #include "agent/controller/metrics/site_metrics.hpp"
+#include "agent/controller/scribe.hpp"
 #include "agent/daemon/log.hpp"
 #include "config/site_file.hpp"
 #include "hal/meters/clock.hpp"
 
 namespace headroom::agent {
 namespace {
-
-constexpr int most_scrapes_waiting = 8;
 
 /// Copied on the control thread, and put into words on another.
 struct Scrape {
@@ -51,7 +46,7 @@ struct Scrape {
 class MetricsKeeper final : public Companion {
 public:
     MetricsKeeper(const Household& household, const Counters& counters)
-        : household_(household), counters_(counters) {}
+        : household_(household), counters_(counters), scribe_(household) {}
 
     void brief(const std::shared_ptr<const config::SiteFile>& file) override { file_ = file; }
 
@@ -59,41 +54,26 @@ public:
         if (!matches(request.path, {"metrics"})) {
             return false;
         }
-        if (waiting_ >= most_scrapes_waiting) {
-            respond(refused(429, "too many scrapes are waiting; try again shortly"));
-            return true;
-        }
-        ++waiting_;
-        if (!writer_) {
-            writer_.emplace(1);
-        }
-        // `respond` holds the connection, which only the control thread may let go of.
-        post(*writer_, [this, scrape = take_scrape(), respond = respond]() mutable {
-            post(household_.io,
-                 [this, respond = std::move(respond), reply = scrape->reply()]() mutable {
-                     --waiting_;
-                     respond(std::move(reply));
-                 });
-        });
+        scribe_.ask(
+            "metrics", [this] { return take_scrape(); }, respond);
         return true;
     }
 
 private:
-    [[nodiscard]] std::unique_ptr<const Scrape> take_scrape() const {
+    [[nodiscard]] Scribe::Write take_scrape() const {
         const Controller& controller = household_.core.controller();
         const Time now = hal::monotonic_now();
-        return std::make_unique<const Scrape>(
+        auto scrape = std::make_shared<const Scrape>(
             Scrape{file_, controller.wiring().rows, controller.status(now), controller.census(now),
                    counters_, household_.log.dropped_lines(), started_.count()});
+        return [scrape = std::move(scrape)] { return scrape->reply(); };
     }
 
     Household household_;
     const Counters& counters_;
     std::chrono::duration<double> started_ = std::chrono::system_clock::now().time_since_epoch();
     std::shared_ptr<const config::SiteFile> file_;
-    int waiting_ = 0;
-    /// A site that is never scraped starts no thread for it.
-    std::optional<boost::asio::thread_pool> writer_;
+    Scribe scribe_;
 };
 
 }  // namespace

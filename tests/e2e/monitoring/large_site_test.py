@@ -1,4 +1,5 @@
 """The size of a scrape with 1,000 nodes, 256 meters and 10,000 jobs."""
+import concurrent.futures
 import json
 import re
 import resource
@@ -116,3 +117,6 @@ class LargeSiteTest(SiteTest):
         self.assertLess(len(after), 13000)
         self.assertLess(len(self.text), 1 << 20)
         subprocess.run(["promtool", "check", "metrics"], input=self.text, text=True, check=True)
+        with concurrent.futures.ThreadPoolExecutor(12) as crowd:
+            replies = crowd.map(lambda _: self.ask("GET", "/metrics"), range(12))
+        self.assertEqual({reply.status for reply in replies}, {200})
