@@ -132,8 +132,4 @@ Power Cluster::gpu_limit(NodeId node, std::size_t gpu) const {
     return parts_->modelled_gpus().limit(node, gpu);
 }
 
-Power Cluster::gpu_power(NodeId node, std::size_t gpu) const {
-    return parts_->modelled_gpus().draw(node, gpu);
-}
-
 }  // namespace headroom::sim

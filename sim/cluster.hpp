@@ -163,9 +163,8 @@ public:
     [[nodiscard]] const LostWork& lost_to_steps() const;
     /// Whether a limit is held on any of the job's GPUs.
     [[nodiscard]] bool throttled(JobId job) const;
-    // These need `ClusterOptions::gpus`.
+    /// It needs `ClusterOptions::gpus`.
     [[nodiscard]] Power gpu_limit(NodeId node, std::size_t gpu) const;
-    [[nodiscard]] Power gpu_power(NodeId node, std::size_t gpu) const;
 
 private:
     struct Parts;
