@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <cstdlib>
 #include <fstream>
 #include <sstream>
 
@@ -44,21 +42,9 @@ std::string contents_of(const std::filesystem::path& file) {
     return contents.str();
 }
 
-ScratchFolder::ScratchFolder() {
-    std::string name = std::filesystem::temp_directory_path() / "headroom-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) {
-        throw std::system_error(errno, std::generic_category(), name);
-    }
-    path_ = name;
-}
-
-ScratchFolder::~ScratchFolder() {
-    std::error_code ignored;
-    remove_all(path_, ignored);
-}
-
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes what the folder holds.
 std::filesystem::path ScratchFolder::write(std::string_view name, std::string_view contents) {
-    std::filesystem::path file = path_ / name;
+    std::filesystem::path file = path() / name;
     create_directories(file.parent_path());
     std::ofstream(file, std::ios::binary) << contents;
     return file;

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "hal/temporary_folder.hpp"
+
 namespace headroom::test {
 
 /// A path in the checkout.
@@ -22,20 +24,13 @@ bool any_skipped();
 
 std::string contents_of(const std::filesystem::path& file);
 
-/// A folder that is removed with all in it.
-class ScratchFolder {
+/// A temporary folder that a test can fill.
+class ScratchFolder : public hal::TemporaryFolder {
 public:
-    ScratchFolder();
-    ScratchFolder(const ScratchFolder&) = delete;
-    ScratchFolder& operator=(const ScratchFolder&) = delete;
-    ~ScratchFolder();
+    ScratchFolder() : TemporaryFolder("headroom-") {}
 
-    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
     /// Returns the file's path.
     std::filesystem::path write(std::string_view name, std::string_view contents);
-
-private:
-    std::filesystem::path path_;
 };
 
 }  // namespace headroom::test

@@ -93,17 +93,4 @@ void RehearsalChild::report_failure() const {
         fmt::format("{} ended with status {}: {}", name_, status_.value_or(0), last));
 }
 
-RehearsalFolder::RehearsalFolder() {
-    std::string name = std::filesystem::temp_directory_path() / "headroom-rig-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) {
-        throw std::system_error(errno, std::generic_category(), name);
-    }
-    path_ = name;
-}
-
-RehearsalFolder::~RehearsalFolder() {
-    std::error_code ignored;
-    remove_all(path_, ignored);
-}
-
 }  // namespace headroom::agent

@@ -41,18 +41,4 @@ private:
     std::optional<int> status_;
 };
 
-/// A private folder, removed with all in it.
-class RehearsalFolder {
-public:
-    RehearsalFolder();
-    RehearsalFolder(const RehearsalFolder&) = delete;
-    RehearsalFolder& operator=(const RehearsalFolder&) = delete;
-    ~RehearsalFolder();
-
-    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
-private:
-    std::filesystem::path path_;
-};
-
 }  // namespace headroom::agent

@@ -7,6 +7,7 @@
 #include "agent/cli/api_client.hpp"
 #include "agent/cli/simulator/rehearse_children.hpp"
 #include "agent/program/address.hpp"
+#include "hal/temporary_folder.hpp"
 #include "sim/rig/job_processes.hpp"
 #include "sim/rig/redirect.hpp"
 #include "sim/rig/rehearsal.hpp"
@@ -53,7 +54,7 @@ private:
 
     const Site* site_;
     const rig::Scenario* scenario_;
-    RehearsalFolder folder_;
+    hal::TemporaryFolder folder_{"headroom-rig-"};
     rig::Server server_;
     Child controller_;
     ApiTarget api_;
