@@ -6,6 +6,8 @@
 #include <boost/json/parse.hpp>
 #include <thread>
 
+#include "tests/support/small_nodes.hpp"
+
 namespace headroom::test {
 namespace {
 
@@ -32,17 +34,7 @@ control = {{ peak_window = "300 ms", ramp_up = "100 ms", ramp_down = "300 ms", r
 steps = {{ throttle_timeout = "30 s" }}
 nodes = [{{ names = "n[1-2]", type = "small", feeds = ["rack1"] }},
          {{ names = "n[3-4]", type = "small", feeds = ["rack2"] }}]
-
-[[node_type]]
-name = "small"
-gpus = 4
-threads = 16
-memory = "64 GiB"
-idle_power = "1 kW"
-gpu_power = "622 W"
-thread_power = "1 W"
-frozen_gpu_power = "42 W"
-
+{}
 [[domain]]
 name = "room"
 limit = "{}"
@@ -61,7 +53,7 @@ parent = "room"
 limit = "{}"
 {}
 )",
-                       options.mode, options.room, options.rack1,
+                       options.mode, small_node_type(), options.room, options.rack1,
                        options.rack1_mode.empty() ? options.mode : options.rack1_mode, meter(1),
                        options.rack2, meter(2));
 }

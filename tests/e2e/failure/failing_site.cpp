@@ -5,6 +5,8 @@
 #include <boost/json/parse.hpp>
 #include <csignal>
 
+#include "tests/support/small_nodes.hpp"
+
 namespace headroom::test {
 
 SiteOptions riding_site(std::string_view control, bool can_throttle) {
@@ -16,22 +18,12 @@ domain = [{{ name = "a", limit = "2.2 kW", meter = {{ url = "trace:{1}", stale_a
           {{ name = "c", limit = "4 kW" }}]
 nodes = [{{ names = "n1", type = "small", feeds = ["a", "b"] }},
          {{ names = "n2", type = "small", feeds = ["c"] }}]
-
-[[node_type]]
-name = "small"
-gpus = 4
-threads = 16
-memory = "64 GiB"
-idle_power = "1 kW"
-gpu_power = "622 W"
-thread_power = "1 W"
-frozen_gpu_power = "42 W"
 )";
     static ScratchFolder folder;
     const auto load = folder.write("feed.csv", "time_s,power_w\n0,500\n1,500\n");
     return {.standin_gpus = can_throttle,
             .allow_throttle = can_throttle,
-            .text = fmt::format(text, control, load.string())};
+            .text = fmt::format(text, control, load.string()) + small_node_type()};
 }
 
 Power stored_allowance(const LiveSite& site, const std::string& node) {

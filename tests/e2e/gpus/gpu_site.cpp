@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <boost/json/parse.hpp>
 
+#include "tests/support/small_nodes.hpp"
+
 namespace headroom::test {
 namespace {
 
@@ -13,16 +15,6 @@ control = { peak_window = "300 ms", ramp_up = "100 ms", resume_step = "50 ms", r
 steps = { throttle_timeout = "30 s", raise_step = "200 W" }
 domain = [{ name = "rack", limit = "4 kW" }]
 nodes = [{ names = "n1", type = "small", feeds = ["rack"] }]
-
-[[node_type]]
-name = "small"
-gpus = 4
-threads = 16
-memory = "64 GiB"
-idle_power = "1 kW"
-gpu_power = "622 W"
-thread_power = "1 W"
-frozen_gpu_power = "42 W"
 )";
 
 }  // namespace
@@ -41,7 +33,8 @@ GpuSite::~GpuSite() {
 }
 
 void GpuSite::start_controller(const std::string& mode) {
-    const auto site = folder_.write("site.toml", fmt::format("mode = '{}'{}", mode, gpu_site_text));
+    const auto site = folder_.write(
+        "site.toml", fmt::format("mode = '{}'{}{}", mode, gpu_site_text, small_node_type()));
     controller.emplace(Words{program_path("headroomd"), site, "--state",
                              folder_.path() / "controller", "--listen", listen_, "--api", api_});
     listen_ = controller->await("listening for nodes on ");

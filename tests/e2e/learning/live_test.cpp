@@ -3,24 +3,15 @@
 
 #include "tests/standin_gpus/standin_host.hpp"
 #include "tests/support/doctest.hpp"
+#include "tests/support/small_nodes.hpp"
 
 namespace headroom::test {
 namespace {
 
-/// The stand-in GPUs idle at 78 W, which is in the node's idle power.
 constexpr const char* predicting_site = R"(
 prediction = { shortest_run = "1 s", admit_at = "expected" }
 domain = [{ name = "rack", limit = "4 kW" }]
 nodes = [{ names = "n1", type = "small", feeds = ["rack"] }]
-
-[[node_type]]
-name = "small"
-gpus = 4
-threads = 16
-memory = "64 GiB"
-idle_power = "1 kW"
-gpu_power = "622 W"
-thread_power = "0 W"
 )";
 
 /// A real controller that predicts, and a node agent on stand-in GPUs.
@@ -85,7 +76,8 @@ private:
 
     StandinHost host_{4};
     ScratchFolder folder_;
-    std::filesystem::path site_ = folder_.write("site.toml", predicting_site);
+    std::filesystem::path site_ = folder_.write(
+        "site.toml", predicting_site + small_node_type({.thread = 0, .frozen_gpu = 0}));
     std::string listen_ = "127.0.0.1:0";
     std::string api_ = "127.0.0.1:0";
     std::optional<Process> controller_;

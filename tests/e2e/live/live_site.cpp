@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "hal/processes/proc.hpp"
+#include "tests/support/small_nodes.hpp"
 
 namespace headroom::test {
 namespace {
@@ -41,17 +42,7 @@ steps = {{ {} }}
 control = {{ {} peak_window = "300 ms", ramp_up = "100 ms", resume_step = "50 ms", resume_backoff = "100 ms" }}
 nodes = [{{ names = "n1", type = "small", feeds = ["rack1"] }},
          {{ names = "n2", type = "small", feeds = ["rack2"] }}]
-
-[[node_type]]
-name = "small"
-gpus = 4
-threads = 16
-memory = "64 GiB"
-idle_power = "1 kW"
-gpu_power = "1 kW"
-thread_power = "10 W"
-frozen_gpu_power = "50 W"
-
+{}
 [[domain]]
 name = "room"
 limit = "{}"
@@ -70,6 +61,7 @@ voltage = "225 V"
 phases = 1
 )",
                        options.mode, options.min_run, options.steps, options.control,
+                       small_node_type({.gpu = 1000, .thread = 10, .frozen_gpu = 50}),
                        options.room_limit, options.rack1);
 }
 

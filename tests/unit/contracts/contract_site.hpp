@@ -2,6 +2,7 @@
 
 #include "hal/files/time_zones.hpp"
 #include "sim/job.hpp"
+#include "tests/support/small_nodes.hpp"
 #include "tests/unit/config/site_text.hpp"
 
 namespace headroom::test {
@@ -12,16 +13,8 @@ inline std::string contract_site_text(const std::string& terms) {
     return R"(time_zone = "Europe/Berlin"
 queue = { policy = "fifo" }
 nodes = [{ names = "n[1-4]", type = "small", feeds = ["room"] }]
-
-[[node_type]]
-name = "small"
-gpus = 4
-threads = 16
-memory = "64 GiB"
-idle_power = "1 kW"
-gpu_power = "700 W"
-thread_power = "0 W"
-
+)" + small_node_type({.gpu = 700, .thread = 0, .frozen_gpu = 0}) +
+           R"(
 [[domain]]
 name = "room"
 limit = "50 kW"
