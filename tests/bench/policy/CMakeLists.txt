@@ -1,0 +1,1 @@
+headroom_benchmark(policy_bench USES policy)
