@@ -59,6 +59,7 @@ void FeedWatch::count_idle_load() {
     }
     for (auto& [domain, feed] : feeds_) {
         feed.memory = memory;
+        suspects_.insert(domain);
     }
 }
 
@@ -89,40 +90,52 @@ void FeedWatch::hear(const MeterFailed& failed) {
     }
 }
 
-Time FeedWatch::judge(Time now, FeedStates& states) {
+Time FeedWatch::judge(Time now, FeedStates& states, std::set<DomainId>& judged) {
     if (!counted_) {
         count_idle_load();
     }
-    for (auto& [domain, feed] : feeds_) {
-        remember(now, domain, feed);
+    metering_.refreshed().read(refreshes_read_, [&](DomainId domain) {
+        if (feeds_.contains(domain)) {
+            suspects_.insert(domain);
+        }
+    });
+    for (const DomainId domain : suspects_) {
+        remember(now, domain, feeds_.at(domain));
     }
     Time next = never;
-    for (auto& [domain, feed] : feeds_) {
+    std::erase_if(suspects_, [&](DomainId domain) {
+        Feed& feed = feeds_.at(domain);
         FeedState& state = states[domain];
-        const std::optional<Power> load = metering_.latest(ledger_.wiring().total_of(domain));
-        state.watched = metering_.watches(domain);
-        if (feed.idle == Power{} && ledger_.site().sleep) {
-            continue;  // With its nodes asleep, its meter cannot tell whether it is alive.
-        }
-        // One that has yet to be heard after a start gets the benefit of the doubt.
-        state.lit = load ? *load * least_part_of_idle >= feed.idle : state.watched && !state.dead;
-        const Time empty_at = declared_empty_at(domain, feed);
-        feed.dark_since = state.lit ? never : std::min(feed.dark_since, now);
-        // A jump long after its meter went could be foreign load, which is the safer guess.
-        const bool just_went =
-            !state.lit && now <= feed.dark_since + feed.memory &&
-            std::ranges::none_of(ledger_.site().domains[domain].meters,
-                                 [&](MeterId meter) { return metering_.trust().is_out(meter); });
-        feed.inherited = !state.lit && (feed.inherited || (just_went && heirs_jumped(feed)));
-        // Zeros are only its meter's if the heirs, which would have jumped, did not.
-        const bool refuted =
-            feed.has_been_lit && std::ranges::any_of(feed.heirs, [&](const auto& heir) {
-                return !feeds_.at(heir.first).history.empty();
-            });
-        state.dead = !state.lit && (state.dead || feed.inherited || (now >= empty_at && !refuted));
-        next = std::min(next, empty_at > now ? empty_at : never);
-    }
+        next = std::min(next, judge(now, domain, feed, state));
+        judged.insert(domain);
+        return state.lit && !state.dead && feed.empty.empty();
+    });
     return next;
+}
+
+Time FeedWatch::judge(Time now, DomainId domain, Feed& feed, FeedState& state) {
+    const std::optional<Power> load = metering_.latest(ledger_.wiring().total_of(domain));
+    state.watched = metering_.watches(domain);
+    if (feed.idle == Power{} && ledger_.site().sleep) {
+        return never;  // With its nodes asleep, its meter cannot tell whether it is alive.
+    }
+    // One that has yet to be heard after a start gets the benefit of the doubt.
+    state.lit = load ? *load * least_part_of_idle >= feed.idle : state.watched && !state.dead;
+    const Time empty_at = declared_empty_at(domain, feed);
+    feed.dark_since = state.lit ? never : std::min(feed.dark_since, now);
+    // A jump long after its meter went could be foreign load, which is the safer guess.
+    const bool just_went =
+        !state.lit && now <= feed.dark_since + feed.memory &&
+        std::ranges::none_of(ledger_.site().domains[domain].meters,
+                             [&](MeterId meter) { return metering_.trust().is_out(meter); });
+    feed.inherited = !state.lit && (feed.inherited || (just_went && heirs_jumped(now, feed)));
+    // Zeros are only its meter's if the heirs, which would have jumped, did not.
+    const bool refuted =
+        feed.has_been_lit && std::ranges::any_of(feed.heirs, [&](const auto& heir) {
+            return !feeds_.at(heir.first).history.empty();
+        });
+    state.dead = !state.lit && (state.dead || feed.inherited || (now >= empty_at && !refuted));
+    return empty_at > now ? empty_at : never;
 }
 
 void FeedWatch::remember(Time now, DomainId domain, Feed& feed) const {
@@ -153,7 +166,7 @@ Time FeedWatch::declared_empty_at(DomainId domain, const Feed& feed) const {
 }
 
 /// Whether every heir that can be read has lately risen by about what it would inherit.
-bool FeedWatch::heirs_jumped(const Feed& feed) const {
+bool FeedWatch::heirs_jumped(Time now, const Feed& feed) const {
     bool any = false;
     for (const auto& [domain, gain_at_idle] : feed.heirs) {
         const Feed& heir = feeds_.at(domain);
@@ -164,7 +177,11 @@ bool FeedWatch::heirs_jumped(const Feed& feed) const {
             gain_at_idle.milli * 100 / std::max(heir.idle, watts(1)).milli;
         bool jumped = false;
         Power low = max_power;
-        for (const Sample& sample : heir.history) {
+        for (std::size_t at = 0; at < heir.history.size(); ++at) {
+            if (at + 1 < heir.history.size() && heir.history[at + 1].at + heir.memory <= now) {
+                continue;  // It is forgotten only with the heir's next reading.
+            }
+            const Sample& sample = heir.history[at];
             low = std::min(low, sample.load);
             const Power expected = std::min(std::max(low - own, heir.idle / least_part_of_idle),
                                             account.held.usual - own) *

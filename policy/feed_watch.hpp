@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "policy/metering.hpp"
@@ -20,8 +21,9 @@ public:
     /// Takes what a meter said, believed or not.
     void hear(Time now, const MeterRead& read);
     void hear(const MeterFailed& failed);
-    /// Sets all but `out`. Returns when time alone may next change the answer.
-    Time judge(Time now, FeedStates& states);
+    /// Sets all but `out`, for the feeds that may have changed, and adds those to `judged`. Returns
+    /// when time alone may next change the answer.
+    Time judge(Time now, FeedStates& states, std::set<DomainId>& judged);
     /// Whether a feed's heirs jumped, and its meters have since answered with next to nothing for
     /// longer than they restart.
     [[nodiscard]] bool surely_dead(Time now, DomainId domain) const {
@@ -57,12 +59,16 @@ private:
 
     void count_idle_load();
     void remember(Time now, DomainId domain, Feed& feed) const;
+    Time judge(Time now, DomainId domain, Feed& feed, FeedState& state);
     [[nodiscard]] Time declared_empty_at(DomainId domain, const Feed& feed) const;
-    [[nodiscard]] bool heirs_jumped(const Feed& feed) const;
+    [[nodiscard]] bool heirs_jumped(Time now, const Feed& feed) const;
 
     const Ledger& ledger_;
     const Metering& metering_;
     std::map<DomainId, Feed> feeds_;
+    /// Those that are dark or seem empty. The others change only with their own meters.
+    std::set<DomainId> suspects_;
+    std::uint64_t refreshes_read_ = 0;
     bool counted_ = false;
 };
 

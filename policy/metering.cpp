@@ -87,6 +87,7 @@ void Metering::refresh(const Moment& moment, DomainId domain) {
         domains_[domain].due = never;  // Its only meters are generators'.
         return;
     }
+    refreshed_.note(domain);
     const Time now = moment.now;
     const MeterTrust::Verdict verdict = trust_.judge(moment, domain);
     const std::optional<Measure>& measure = verdict.measure;

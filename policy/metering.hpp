@@ -55,6 +55,8 @@ public:
     }
 
     [[nodiscard]] const MeterTrust& trust() const { return trust_; }
+    /// The domains whose meters have been judged again.
+    [[nodiscard]] const Journal<DomainId>& refreshed() const { return refreshed_; }
     [[nodiscard]] std::optional<Power> latest(RowId row) const;
     /// Whether a domain has meters, none of which has failed.
     [[nodiscard]] bool watches(DomainId domain) const {
@@ -93,6 +95,7 @@ private:
     MeterTrust trust_;
     Table<RowId, RowWatch> rows_;
     Table<DomainId, DomainWatch> domains_;
+    Journal<DomainId> refreshed_{site_.domains.size()};
     Time due_ = never;
 };
 

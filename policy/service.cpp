@@ -89,8 +89,8 @@ Time Service::catch_up(const Moment& moment) {
             }
         }
     }
-    const Time judge_again = watch_.judge(moment.now, seen_);
-    for (const DomainId feed : seen_.ids()) {
+    const Time judge_again = watch_.judge(moment.now, seen_, unsettled_);
+    for (const DomainId feed : std::exchange(unsettled_, {})) {
         if (seen_[feed] != feeds_[feed]) {
             set_feed(moment, feed, seen_[feed]);
         }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "policy/feed_watch.hpp"
@@ -20,7 +21,10 @@ public:
     void hear(Time now, const MeterRead& read) { watch_.hear(now, read); }
     void hear(const MeterFailed& failed) { watch_.hear(failed); }
     /// From an earlier controller. It stands until the feed's meter shows load.
-    void recall_dead(DomainId feed) { seen_[feed].dead = true; }
+    void recall_dead(DomainId feed) {
+        seen_[feed].dead = true;
+        unsettled_.insert(feed);
+    }
     /// A node that is marked off draws nothing, unless its agent is heard.
     void link_changed(NodeId node);
     /// A node has been turned off or on.
@@ -56,6 +60,8 @@ private:
     /// As the weights have them, and as last judged.
     FeedStates feeds_ = usual_feed_states(ledger_.site());
     FeedStates seen_ = feeds_;
+    /// Those for which the two may differ.
+    std::set<DomainId> unsettled_;
     std::map<Mark::Subject, Time> marks_;
     Time next_expiry_ = never;
 };

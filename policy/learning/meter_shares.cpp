@@ -42,6 +42,12 @@ MeterShares::MeterShares(const Ledger& ledger, const Roster& roster, const Meter
             }
         }
     }
+    for (const std::optional<RowId>& nearest : nearest_) {
+        if (nearest) {
+            watches_.at(*nearest).is_nearest = true;
+            plan(*nearest);
+        }
+    }
 }
 
 Time MeterShares::run(Time now, std::span<const NodeId> stepped) {
@@ -50,21 +56,34 @@ Time MeterShares::run(Time now, std::span<const NodeId> stepped) {
             if (const auto found = watches_.find(weight.row); found != watches_.end()) {
                 found->second.settles_at = now + found->second.settling;
                 found->second.due = true;
+                plan(weight.row);
             }
         }
     }
-    Time next = never;
-    for (auto& [row, watch] : watches_) {
-        if (!watch.due && watch.reading == metering_.latest(row)) {
-            continue;
-        }
-        if (const Time at = std::max(watch.settles_at, watch.looks_at); now < at) {
-            next = std::min(next, at);
-        } else {
-            look(now, row, watch);
+    metering_.refreshed().read(refreshes_read_,
+                               [&](DomainId domain) { plan(ledger_.wiring().total_of(domain)); });
+    std::set<RowId> rows;
+    for (; !agenda_.empty() && agenda_.begin()->first <= now; agenda_.erase(agenda_.begin())) {
+        rows.insert(agenda_.begin()->second);
+    }
+    for (const RowId row : rows) {
+        Watch& watch = watches_.at(row);
+        watch.planned = never;
+        look(now, row, watch);
+    }
+    return agenda_.empty() ? never : agenda_.begin()->first;
+}
+
+void MeterShares::plan(RowId row) {
+    Watch& watch = watches_.at(row);
+    const bool has_news = watch.is_nearest && (watch.due || watch.reading != metering_.latest(row));
+    if (const Time at = has_news ? std::max(watch.settles_at, watch.looks_at) : never;
+        at != watch.planned) {
+        agenda_.erase({std::exchange(watch.planned, at), row});
+        if (has_news) {
+            agenda_.emplace(at, row);
         }
     }
-    return next;
 }
 
 Power MeterShares::gather(RowId row, Sharers& sharers) {
@@ -73,6 +92,9 @@ Power MeterShares::gather(RowId row, Sharers& sharers) {
     for (const NodeId node : wiring.nodes_on[row]) {
         const Share share = wiring.weight_of(node, row).usual;
         for (const Job* job : roster_.on_node(node)) {
+            if (tallies_.state_of(*job) == Run::State::waiting) {
+                continue;
+            }
             Run* run = tallies_.find(*job);
             const auto draw = std::ranges::find(run->parts, node, &PartDraw::node);
             if (draw == run->parts.end()) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -41,6 +42,10 @@ private:
         Time settles_at;
         Time looks_at;
         bool due = true;
+        /// Some node has no nearer meter. If not, there is nothing to look for.
+        bool is_nearest = false;
+        /// Its place in `agenda_`, if it has one.
+        Time planned = never;
         std::optional<Power> reading;
         /// What it showed beyond the books when it last had no job to explain that.
         Power offset;
@@ -60,6 +65,7 @@ private:
     };
     using Sharers = std::map<std::uint64_t, Sharer>;
 
+    void plan(RowId row);
     void look(Time now, RowId row, Watch& watch);
     /// Returns what the row should carry, by all that is believed.
     Power gather(RowId row, Sharers& sharers);
@@ -71,6 +77,9 @@ private:
     const Metering& metering_;
     Tallies& tallies_;
     std::map<RowId, Watch> watches_;
+    /// The next look at each row that has something new to show.
+    std::set<std::pair<Time, RowId>> agenda_;
+    std::uint64_t refreshes_read_ = 0;
     /// For each node, the metered row above it that has the fewest others.
     Table<NodeId, std::optional<RowId>> nearest_;
 };

@@ -37,6 +37,7 @@ public:
 
     /// Null for a job that has finished.
     [[nodiscard]] Run* find(const Job& job);
+    [[nodiscard]] Run::State state_of(const Job& job) const;
     /// By sequence.
     [[nodiscard]] const std::map<std::uint64_t, Run>& runs() const { return runs_; }
     /// Without its estimates.
@@ -45,7 +46,6 @@ public:
     [[nodiscard]] std::vector<OpenRun> unclaimed(Time now) const;
 
 private:
-    [[nodiscard]] Run::State state_of(const Job& job) const;
     void restate(Time now, Run& run);
     void claim(Time now, Run& run);
     void read(Time now, Run& run, std::size_t part);
