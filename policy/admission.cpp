@@ -11,8 +11,10 @@
 namespace headroom {
 namespace {
 
-/// How long nodes stay kept for an overdue job before emptier ones are looked for.
-constexpr Duration fence_lifetime = std::chrono::minutes{5};
+/// The first lines of the queue are tried in full at every pass. Those after them name the row that
+/// held them back for as long as it still does, even if another has become tighter: or each job's
+/// end on a large site would be news to thousands of users.
+constexpr std::size_t lines_at_the_front = 32;
 
 }  // namespace
 
@@ -56,12 +58,6 @@ Placement Admission::where(Time now, const Job& job) const {
     return wait ? wait->nodes : at_once;
 }
 
-void Admission::tell_later(const Moment& moment, const Job& job) {
-    if (moment.effects.narrate || job.request.owner != Owner::trace) {
-        to_tell_.push_back(job.id());
-    }
-}
-
 Time Admission::run(const Moment& moment, bool open) {
     const Time turn_ends = end_turns(moment);
     const Time next_overdue = queue_.promote_overdue(moment.now);
@@ -100,14 +96,24 @@ void Admission::pass(const Moment& moment, bool open) {
     if (open) {
         raising_.begin_pass();
     }
-    const Line* last_reached = queue_.walk([&](Line& line, Job& job) {
-        if (open) {
-            raising_.serve_before(moment, job, kept_);
-            return !still_short_of_watts(moment.now, line) && consider(moment, job);
+    const auto visit = [&](Line& line, Job& job, Stall& stall) {
+        stall.lift(line);
+        if (!open) {
+            set_hold(moment, job, {.reason = HoldReason::starting});
+            return false;
         }
-        set_hold(moment, job, {.reason = HoldReason::starting});
+        ++pass_.lines_visited;
+        raising_.serve_before(moment, job, kept_);
+        if (!still_short_of_watts(moment.now, line) && consider(moment, job)) {
+            return true;
+        }
+        if (line.pinned && pass_.lines_visited > lines_at_the_front) {
+            stall = Stall::of(job, ledger_);
+        }
         return false;
-    });
+    };
+    const Line* last_reached =
+        queue_.walk([&](Stall& stall) { return still_stalled(moment.now, stall); }, visit);
     pass_.resume_at =
         std::min(pass_.resume_at, raising_.end_pass(moment, kept_, !pass_.any_short_of_watts));
     if (last_reached != nullptr) {
@@ -127,7 +133,22 @@ void Admission::pass(const Moment& moment, bool open) {
     }
 }
 
-/// Most lines of a long queue get no further than this.
+/// Most pinned lines of a long queue get no further than this.
+inline bool Admission::still_stalled(Time now, Stall& stall) {
+    if (pass_.lines_visited < lines_at_the_front || !pass_.any_blocked ||
+        (!pass_.short_on && stall.for_watts) ||
+        !stall.holds(now, ledger_, kept_,
+                     pass_.reservation ? pass_.reservation->leftover : nullptr)) {
+        return false;
+    }
+    if (stall.tried_at_epoch != ledger_.epoch()) {
+        stall.tried_at_epoch = pass_.any_planned ? 0 : ledger_.epoch();
+    }
+    pass_.retry_at = std::min(pass_.retry_at, stall.until);
+    return true;
+}
+
+/// Nor do most of the others than this, where the whole site is short.
 bool Admission::still_short_of_watts(Time now, const Line& line) {
     if (!line.hold.row || line.pinned || now >= line.retry_at || !pass_.any_blocked ||
         line.shape->throttle || !line.shape->guarantee.empty()) {
@@ -195,7 +216,7 @@ bool Admission::try_to_start(const Moment& moment, Job& job) {
         if (job.overdue() && placer_.hold().row && !job.line->hold.row) {
             job.line->retry_at = moment.now;  // The room that it waited for may not last.
         }
-        set_hold(moment, job, placer_.hold());
+        set_hold(moment, job, hold_after_search(job, view));
         return false;
     }
     if (waits_for_faster_nodes(moment, job)) {
@@ -230,6 +251,26 @@ bool Admission::try_to_start(const Moment& moment, Job& job) {
     moment.log(resumes ? "resume" : "admit", job.request.name, text,
                {.charged = charge, .gpu_limit = job.gpu_limit});
     return true;
+}
+
+/// On a large site many racks lack the watts for a job, and which comes nearest changes with each
+/// reading. That one is sought only where an action depends on it: when an overdue job next looks
+/// for victims, and where strangers are squeezed.
+Hold Admission::hold_after_search(const Job& job, const View& view) {
+    if (!placer_.hold().row || !placer_.shortlists(job)) {
+        return placer_.hold();
+    }
+    const Job& first_in_line = *job.line->waiting.begin()->second;
+    if (first_in_line.overdue() || (!pass_.short_on && shedding_.any_strangers())) {
+        placer_.place_without_shortlist(job, view);
+        return placer_.hold();
+    }
+    const auto is_local = [&](const Hold& hold) {
+        return hold.row && !ledger_.wiring().rows[*hold.row].carries_every_node;
+    };
+    const bool stays = pass_.lines_visited > lines_at_the_front && pass_.short_on &&
+                       is_local(placer_.hold()) && is_local(job.line->hold);
+    return stays ? job.line->hold : placer_.hold();
 }
 
 bool Admission::waits_for_faster_nodes(const Moment& moment, const Job& job) {
@@ -284,94 +325,8 @@ void Admission::preempt(const Moment& moment, Job& victim, const Job* in_favour_
     lifecycle_.stop(moment, victim, *victim.preempted_by());
 }
 
-/// Stops jobs further down the queue from taking what a blocked job is entitled to: a shed job's
-/// watts, the first blocked job's reservation, or the nodes where an overdue job nearly fits.
-void Admission::protect(Time now, const Job& job) {
-    for (const auto& [node, power] : job.boot_watts) {
-        kept_.take(node, {.power = power});
-    }
-    const bool first = !job.shed_for && !std::exchange(pass_.any_blocked, true);
-    if (first) {
-        pass_.reservation = strategy_.reserve(now, job);
-    }
-    Line& line = *job.line;
-    if (!job.shed_for && !(job.overdue() && (first ? !pass_.reservation : line.pinned))) {
-        return;
-    }
-    if (!job.shed_for &&
-        (!ledger_.any_running() || (!line.hold.row && !strategy_.drains_nodes()))) {
-        return;
-    }
-    if (line.pinned || now >= line.fence_until) {
-        line.fence = nearest_placement(job, ledger_);
-        line.fence_until = now + fence_lifetime;
-    }
-    if (!could_fit_alone(job, line.fence)) {
-        return;
-    }
-    for (std::size_t part = 0; part < line.fence.size(); ++part) {
-        // While it lacks GPUs too, keeping watts for it would only idle them.
-        const Need need = ledger_.need_of(job, part, line.fence[part]);
-        if (!job.bound_to.empty()) {
-            // Only particular GPUs will do, and the books of room only count them.
-            kept_.take(line.fence[part], {.room = {ledger_.site().type_of(line.fence[part]).gpus}});
-        }
-        kept_.take(line.fence[part], {need.room, line.hold.row ? need.power : Power{}});
-    }
-}
-
-/// Holding others back gains nothing for a job that would not fit with none running: under foreign
-/// load, a lowered limit, or the draw of frozen jobs that can end only by running.
-bool Admission::could_fit_alone(const Job& job, const Placement& placement) {
-    alone_.clear();
-    alone_.keep(job, placement);
-    return std::ranges::all_of(placement, [&](NodeId node) {
-        return std::ranges::all_of(ledger_.wiring().node_weights[node], [&](const Weight& weight) {
-            const Account& account = ledger_.account(weight.row);
-            const Power fixed =
-                account.base.worst + account.frozen.worst + account.observed.unexplained;
-            return fixed - alone_.spare(weight.row) <= account.limit_for_grants();
-        });
-    });
-}
-
 DomainId Admission::feed_of(const Job& job) const {
     return ledger_.site().nodes[job.grants[0].node].feeds[0];
-}
-
-void Admission::set_hold(const Moment& moment, const Job& job, const Hold& hold) {
-    Line& line = *job.line;
-    line.set_hold(moment.now, hold);
-    pass_.any_short_of_watts = pass_.any_short_of_watts || hold.row;
-    pass_.short_on = pass_.short_on ? pass_.short_on : hold.row;
-    // A resting job's user has just been told why it was shed.
-    if (hold.reason == HoldReason::resting || std::exchange(line.announced, true)) {
-        return;
-    }
-    if (job.request.owner == Owner::trace) {
-        return tell_later(moment, job);
-    }
-    for (const auto& [ticket, waiting] : line.waiting) {
-        tell_later(moment, *waiting);
-    }
-}
-
-void Admission::announce(const Moment& moment) {
-    std::vector<const Job*> jobs;
-    for (const JobId id : std::exchange(to_tell_, {})) {
-        if (const Job* job = roster_.find(id); job != nullptr && job->line != nullptr) {
-            jobs.push_back(job);
-        }
-    }
-    std::ranges::sort(jobs, {}, &Job::sequence);
-    jobs.erase(std::unique(jobs.begin(), jobs.end()), jobs.end());
-    for (const Job* job : jobs) {
-        const Hold hold = explainer_.diagnose(*job);
-        const std::string why = explainer_.describe(*job, hold);
-        const auto text = [&]() -> const std::string& { return why; };
-        moment.log("hold", job->request.name, text, grounds_of(hold));
-        tell_user(moment, *job, text);
-    }
 }
 
 }  // namespace headroom

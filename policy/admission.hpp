@@ -29,6 +29,7 @@ public:
 private:
     /// What one pass has seen so far.
     struct Pass {
+        std::size_t lines_visited = 0;
         bool any_blocked = false;
         bool any_short_of_watts = false;
         /// The row that the first of those lacks them on.
@@ -45,17 +46,21 @@ private:
 
     Time end_turns(const Moment& moment);
     void pass(const Moment& moment, bool open);
+    bool still_stalled(Time now, Stall& stall);
     bool still_short_of_watts(Time now, const Line& line);
     /// Returns whether the job is provided for, so that the next of its line may be tried.
     bool consider(const Moment& moment, Job& job);
     bool try_to_start(const Moment& moment, Job& job);
+    Hold hold_after_search(const Job& job, const View& view);
     bool waits_for_faster_nodes(const Moment& moment, const Job& job);
     bool place_throttled(Time now, Job& job, const View& view);
     bool try_to_make_room(const Moment& moment, Job& job, bool may_preempt);
     void preempt(const Moment& moment, Job& victim, const Job* in_favour_of);
+    [[nodiscard]] DomainId feed_of(const Job& job) const;
+
+    // In admission_blocked.cpp.
     void protect(Time now, const Job& job);
     bool could_fit_alone(const Job& job, const Placement& placement);
-    [[nodiscard]] DomainId feed_of(const Job& job) const;
     void set_hold(const Moment& moment, const Job& job, const Hold& hold);
     void tell_later(const Moment& moment, const Job& job);
     void announce(const Moment& moment);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "policy/ledger.hpp"
+#include "policy/row_loads.hpp"
 
 namespace headroom {
 
@@ -50,6 +50,11 @@ public:
     }
 
     [[nodiscard]] const Room& room(NodeId node) const { return rooms_[node].room; }
+    [[nodiscard]] bool takes_room(NodeId node) const {
+        const Room& marked = room(node);
+        return !nodes_.empty() &&
+               std::min<std::int64_t>({marked.gpus, marked.threads, marked.memory_mib}) < 0;
+    }
     [[nodiscard]] Power spare(RowId row) const { return spare_[row]; }
 
 private:
@@ -59,12 +64,10 @@ private:
     };
 
     void keep_margin(const Job& job, const Placement& placement) {
-        std::map<RowId, Power> loads;
+        RowLoads loads;
         for (std::size_t part = 0; part < placement.size(); ++part) {
-            const Power need = ledger_.need_of(job, part, placement[part]).power;
-            for (const Weight& weight : ledger_.wiring().node_weights[placement[part]]) {
-                loads[weight.row] += need * weight.worst;
-            }
+            loads.add(ledger_.wiring(), placement[part],
+                      ledger_.need_of(job, part, placement[part]).power);
         }
         for (const auto& [row, load] : loads) {
             spare_[row] -= ledger_.margin_for(job, placement.back(), row, load);

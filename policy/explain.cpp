@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "policy/line.hpp"
 #include "policy/prospects.hpp"
@@ -103,16 +104,25 @@ HoldReason name_shortage(const Job& job, const Ledger& ledger) {
     std::size_t connected = 0;
     std::size_t with_gpus = 0;
     std::size_t with_threads = 0;
-    for (const Rooms::Vacancy& vacancy : rooms.vacancies()) {
-        if (!ledger.closed(vacancy.node) && suits(job, vacancy.node, ledger.site()) &&
-            (allowed.empty() || std::ranges::find(allowed, vacancy.node) != allowed.end())) {
-            const Room need = rooms.taken_by(vacancy.node, part);
-            ++connected;
-            with_gpus += rooms.now(vacancy.node).holds({need.gpus}) ? 1U : 0U;
-            with_threads += rooms.now(vacancy.node).holds({need.gpus, need.threads}) ? 1U : 0U;
-        }
-    }
     const std::size_t needed = job.request.parts.size();
+    const auto count = [&](NodeId node) {
+        if (rooms.connected(node) && !ledger.closed(node) && suits(job, node, ledger.site())) {
+            const Room need = rooms.taken_by(node, part);
+            ++connected;
+            with_gpus += rooms.now(node).holds({need.gpus}) ? 1U : 0U;
+            with_threads += rooms.now(node).holds({need.gpus, need.threads}) ? 1U : 0U;
+        }
+    };
+    std::ranges::for_each(std::set(allowed.begin(), allowed.end()), count);
+    // From the emptiest down, until no other could change the answer.
+    for (auto at = rooms.vacancies().rbegin(); allowed.empty() && at != rooms.vacancies().rend();
+         ++at) {
+        if (with_threads >= needed ||
+            (connected >= needed && at->gpus < rooms.least_for(part).gpus)) {
+            break;
+        }
+        count(at->node);
+    }
     if (connected < needed) {
         return HoldReason::node_down;
     }

@@ -16,12 +16,6 @@ constexpr std::size_t most_unacknowledged = 16;
 
 Power above_idle(const NodeType& type) { return type.nameplate() - type.idle_power; }
 
-/// The most power whose share is no more than `load`.
-Power whole_of(Power load, Share share) {
-    const Power bounded = std::clamp(load, Power{}, max_power);
-    return share == Share{0} ? max_power : Power{bounded.milli * Share::whole / share.parts};
-}
-
 }  // namespace
 
 Fallbacks::Fallbacks(const Ledger& ledger, const Service& service)
@@ -37,6 +31,7 @@ Fallbacks::Fallbacks(const Ledger& ledger, const Service& service)
     const FeedStates unwatched(site.domains.size());
     for (const NodeId node : site.nodes.ids()) {
         unwatched_weights_.add(wiring.weigh(site, node, unwatched));
+        reweigh(node);
     }
     for (const RowId row : wiring.rows.ids()) {
         if (wiring.rows[row].harshest != Harshest::hold) {
@@ -75,9 +70,9 @@ bool Fallbacks::make_way_for(NodeId node) const {
     if (!enabled_ || power_states_[node] != PowerState::waking) {
         return !enabled_;
     }
-    Shares held;
+    NodeLoads held = held_;
     for (const NodeId holder : nodes_.ids()) {
-        held.add(held_by(holder).value_or(Power{}));
+        held.set(holder, held_by(holder).value_or(Power{}));
     }
     const Table<RowId, Power> left = unheld_by(held);
     return std::ranges::all_of(weights_[node],
@@ -101,18 +96,17 @@ Time Fallbacks::review(const Moment& moment) {
     const auto step = [&](NodeId node) {
         return above_idle(ledger_.site().type_of(node)) / least_part_raised;
     };
-    Shares held;
-    Shares wanted;
+    const Table<NodeId, Power> fair = fair_shares();
     for (const NodeId node : nodes) {
-        held.add(held_by(node).value_or(Power{}));
-        const Power kept = std::min(last_sent(node), fair_share(node));
-        wanted.add(connected(node) ? std::max(kept, ledger_.charged_on(node)) : held[node]);
+        held_.set(node, held_by(node).value_or(Power{}));
+        const Power kept = std::min(last_sent(node), fair[node]);
+        wanted_.set(node, connected(node) ? std::max(kept, ledger_.charged_on(node)) : held_[node]);
     }
     for (const RowId row : rows_) {
-        cut_to_fit(wanted, row);
+        cut_to_fit(row);
     }
-    Table<RowId, Power> unwanted = left_by(wanted);
-    Table<RowId, Power> unheld = unheld_by(held);
+    Table<RowId, Power> unwanted = left_by(wanted_);
+    Table<RowId, Power> unheld = unheld_by(held_);
     for (const NodeId node : nodes) {
         for (const Weight& weight :
              nodes_[node].uncertain ? weights_[node] : std::vector<Weight>{}) {
@@ -123,12 +117,14 @@ Time Fallbacks::review(const Moment& moment) {
         if (!connected(node)) {
             continue;
         }
-        const Power extra = take(unwanted, node, fair_share(node) - wanted[node]);
-        const Power goal = wanted[node] + (extra >= step(node) ? extra : Power{});
+        const Power extra = take(unwanted, node, fair[node] - wanted_[node]);
+        const Power goal = wanted_[node] + (extra >= step(node) ? extra : Power{});
         // What it still holds may be more than fits, as when it was marked off and is back.
-        const bool fits = std::ranges::all_of(
-            weights_[node], [&](const Weight& weight) { return unheld[weight.row] >= Power{}; });
-        const Power safe = fits ? held[node] : last_sent(node);
+        const bool fits = held_[node] == last_sent(node) ||
+                          std::ranges::all_of(weights_[node], [&](const Weight& weight) {
+                              return unheld[weight.row] >= Power{};
+                          });
+        const Power safe = fits ? held_[node] : last_sent(node);
         send(moment, node, goal <= safe ? goal : safe + take(unheld, node, goal - safe));
     }
     return never;
@@ -136,7 +132,7 @@ Time Fallbacks::review(const Moment& moment) {
 
 void Fallbacks::weigh() {
     const Wiring& wiring = ledger_.wiring();
-    room_ = most_wanted_ = Table<RowId, Power>(wiring.rows.size());
+    ledger_.node_changes().read(nodes_read_, [&](NodeId node) { reweigh(node); });
     for (const RowId row : wiring.rows.ids()) {
         const Account& account = ledger_.account(row);
         const bool binds =
@@ -149,75 +145,76 @@ void Fallbacks::weigh() {
             foreign_[row] = seen == Power{} ? seen : seen + grain;
         }
         room_[row] = binds ? limit - wiring.rows[row].other_load - foreign_[row] : unlimited;
+        room_[row] -= resting_.on(row);
     }
-    weights_ = unwatched_weights_;
-    for (const NodeId node : nodes_.ids()) {
-        const NodeType& type = ledger_.site().type_of(node);
-        power_states_[node] = ledger_.power_state(node);
-        const Power most = power_states_[node] == PowerState::on ? above_idle(type) : Power{};
-        for (std::size_t at = 0; at < weights_[node].size(); ++at) {
-            Weight& weight = weights_[node][at];
-            weight.worst = service_.is_off(node)
-                               ? Share{0}
-                               : std::max(weight.worst, wiring.node_weights[node][at].worst);
-            room_[weight.row] -= ledger_.resting(node) * weight.worst;
-            most_wanted_[weight.row] += most * weight.worst;
-        }
+}
+
+void Fallbacks::reweigh(NodeId node) {
+    for (NodeLoads* loads : {&resting_, &most_wanted_, &wanted_, &held_}) {
+        loads->set(node, {});
+    }
+    weights_[node] = unwatched_weights_[node];
+    const bool off = service_.is_off(node);
+    for (std::size_t at = 0; at < weights_[node].size(); ++at) {
+        Share& share = weights_[node][at].worst;
+        share = off ? Share{0} : std::max(share, ledger_.wiring().node_weights[node][at].worst);
+    }
+    power_states_[node] = ledger_.power_state(node);
+    resting_.set(node, ledger_.resting(node));
+    if (power_states_[node] == PowerState::on) {
+        most_wanted_.set(node, above_idle(ledger_.site().type_of(node)));
     }
 }
 
 /// Takes first what nodes are not using, from those with the most of it, and then from all alike.
-void Fallbacks::cut_to_fit(Shares& shares, RowId row) const {
-    const auto share_of = [&](NodeId node) {
-        return std::ranges::find(weights_[node], row, &Weight::row)->worst;
-    };
-    const auto unused = [&](NodeId node) {
-        return std::max(shares[node] - ledger_.charged_on(node), Power{});
-    };
-    Power excess = -room_[row];
-    std::vector<NodeId> reachable;
-    for (const NodeId node : ledger_.wiring().nodes_on[row]) {
-        excess += shares[node] * share_of(node);
-        if (ledger_.rooms().connected(node) && share_of(node) != Share{0}) {
-            reachable.push_back(node);
-        }
-    }
-    if (excess <= Power{}) {
+void Fallbacks::cut_to_fit(RowId row) {
+    const auto excess = [&] { return wanted_.on(row) - room_[row]; };
+    if (excess() <= Power{}) {
         return;
     }
-    std::ranges::stable_sort(reachable, std::greater{}, unused);
-    Power in_use;
-    for (const NodeId node : reachable) {
-        const Power cut = excess > Power{}
-                              ? std::min(unused(node), whole_of(excess, share_of(node)) + watts(1))
-                              : Power{};
-        excess -= (shares[node] * share_of(node)) - ((shares[node] - cut) * share_of(node));
-        shares[node] -= cut;
-        in_use += shares[node] * share_of(node);
+    struct Reachable {
+        NodeId node;
+        Share share;
+        Power unused;
+    };
+    std::vector<Reachable> reachable;
+    for (const NodeId node : ledger_.wiring().nodes_on[row]) {
+        const Share share = std::ranges::find(weights_[node], row, &Weight::row)->worst;
+        if (ledger_.rooms().connected(node) && share != Share{0}) {
+            reachable.push_back(
+                {node, share, std::max(wanted_[node] - ledger_.charged_on(node), Power{})});
+        }
     }
-    if (excess <= Power{} || ledger_.wiring().rows[row].harshest < Harshest::freeze) {
+    std::ranges::stable_sort(reachable, std::greater{}, &Reachable::unused);
+    Power in_use;
+    for (const auto& [node, share, unused] : reachable) {
+        if (excess() > Power{}) {
+            wanted_.set(node,
+                        wanted_[node] - std::min(unused, whole_of(excess(), share) + watts(1)));
+        }
+        in_use += wanted_[node] * share;
+    }
+    if (excess() <= Power{} || ledger_.wiring().rows[row].harshest < Harshest::freeze) {
         return;
     }
     // In whole percents, so that one job's start or end seldom changes them all.
     const std::int64_t percent =
-        std::max(in_use - excess, Power{}).milli * 100 / (in_use + watts(1)).milli;
-    for (const NodeId node : reachable) {
-        shares[node] = shares[node] * percent / 100;
+        std::max(in_use - excess(), Power{}).milli * 100 / (in_use + watts(1)).milli;
+    for (const Reachable& one : reachable) {
+        wanted_.set(one.node, wanted_[one.node] * percent / 100);
     }
 }
 
-Table<RowId, Power> Fallbacks::left_by(const Shares& shares) const {
+Table<RowId, Power> Fallbacks::left_by(const NodeLoads& loads) const {
     Table<RowId, Power> left = room_;
-    for (const NodeId node : shares.ids()) {
-        for (const Weight& weight : weights_[node]) {
-            left[weight.row] -= shares[node] * weight.worst;
-        }
+    for (const RowId row : left.ids()) {
+        left[row] -= loads.on(row);
     }
     return left;
 }
 
 /// Its jobs often draw more than it assures, and a node freezes what its fallback cannot carry.
-Table<RowId, Power> Fallbacks::unheld_by(const Shares& held) const {
+Table<RowId, Power> Fallbacks::unheld_by(const NodeLoads& held) const {
     Table<RowId, Power> left = left_by(held);
     for (const RowId id : rows_) {
         if (const Row& row = ledger_.wiring().rows[id];
@@ -229,7 +226,10 @@ Table<RowId, Power> Fallbacks::unheld_by(const Shares& held) const {
 }
 
 Power Fallbacks::take(Table<RowId, Power>& left, NodeId node, Power wanted) const {
-    Power taken = std::max(wanted, Power{});
+    if (wanted <= Power{}) {
+        return {};
+    }
+    Power taken = wanted;
     for (const Weight& weight : weights_[node]) {
         taken = std::min(taken, whole_of(left[weight.row], weight.worst));
     }
@@ -239,17 +239,25 @@ Power Fallbacks::take(Table<RowId, Power>& left, NodeId node, Power wanted) cons
     return taken;
 }
 
-/// What it would get if every node on each of its rows got the same part of its rating.
-Power Fallbacks::fair_share(NodeId node) const {
+/// What each would get if every node on each of its rows got the same part of its rating.
+Table<NodeId, Power> Fallbacks::fair_shares() const {
     constexpr std::int64_t all = 1000;
-    std::int64_t part = power_states_[node] == PowerState::on ? all : 0;
-    for (const Weight& weight : weights_[node]) {
-        const Power room = std::clamp(room_[weight.row], Power{}, most_wanted_[weight.row]);
-        part = most_wanted_[weight.row] == Power{}
-                   ? part
-                   : std::min(part, room.milli * all / most_wanted_[weight.row].milli);
+    Table<NodeId, std::int64_t> parts(nodes_.size());
+    std::ranges::fill(parts, all);
+    for (const RowId row : rows_) {
+        const Power most = most_wanted_.on(row);
+        if (most > Power{} && room_[row] < most) {
+            const std::int64_t part = std::max(room_[row], Power{}).milli * all / most.milli;
+            for (const NodeId node : ledger_.wiring().nodes_on[row]) {
+                parts[node] = std::min(parts[node], part);
+            }
+        }
     }
-    return above_idle(ledger_.site().type_of(node)) * part / all;
+    Table<NodeId, Power> shares(nodes_.size());
+    for (const NodeId node : shares.ids()) {
+        shares[node] = most_wanted_[node] * parts[node] / all;
+    }
+    return shares;
 }
 
 void Fallbacks::send(const Moment& moment, NodeId node, Power allowance) {

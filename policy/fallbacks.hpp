@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "policy/node_loads.hpp"
 #include "policy/service.hpp"
 
 namespace headroom {
@@ -49,17 +50,17 @@ private:
         /// It has not been given this controller's terms.
         bool stale = true;
     };
-    using Shares = Table<NodeId, Power>;
 
     Time review(const Moment& moment);
     void weigh();
-    void cut_to_fit(Shares& shares, RowId row) const;
-    [[nodiscard]] Table<RowId, Power> left_by(const Shares& shares) const;
+    void reweigh(NodeId node);
+    void cut_to_fit(RowId row);
+    [[nodiscard]] Table<RowId, Power> left_by(const NodeLoads& loads) const;
     /// The same, for raising one or waking a node, which a contract that cannot freeze never bars.
-    [[nodiscard]] Table<RowId, Power> unheld_by(const Shares& held) const;
+    [[nodiscard]] Table<RowId, Power> unheld_by(const NodeLoads& held) const;
     /// Takes up to `wanted` for a node from what its rows have left.
     Power take(Table<RowId, Power>& left, NodeId node, Power wanted) const;
-    [[nodiscard]] Power fair_share(NodeId node) const;
+    [[nodiscard]] Table<NodeId, Power> fair_shares() const;
     void send(const Moment& moment, NodeId node, Power allowance);
 
     const Ledger& ledger_;
@@ -72,11 +73,15 @@ private:
     std::vector<RowId> rows_;
 
     // As of the last review.
-    Table<NodeId, std::vector<Weight>> weights_;
+    Table<NodeId, std::vector<Weight>> weights_{nodes_.size()};
     Table<RowId, Power> foreign_{ledger_.wiring().rows.size()};
-    Table<RowId, Power> room_;
-    Table<RowId, Power> most_wanted_;
+    Table<RowId, Power> room_{foreign_.size()};
+    NodeLoads resting_{weights_, room_.size()};
+    NodeLoads most_wanted_{weights_, room_.size()};
+    NodeLoads wanted_{weights_, room_.size()};
+    NodeLoads held_{weights_, room_.size()};
     Table<NodeId, PowerState> power_states_{nodes_.size()};
+    std::uint64_t nodes_read_ = 0;
     std::uint64_t seen_entries_ = 0;
     bool changed_ = false;
     Time next_review_ = Time::min();

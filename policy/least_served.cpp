@@ -45,8 +45,13 @@ public:
         any_movable_ = any_movable_ || job.preempted_by() == Step::save;
         if (job.preempted_by()) {
             const Review first{now + settings_.min_run, job.sequence};
-            running_[job.id()] = {.sheltered_until = job.overdue() ? now + overdue_turn(job) : now,
-                                  .review = reviews_.emplace(first, &job).first};
+            Running& running = running_[job.id()];
+            running = {.sheltered_until = job.overdue() ? now + overdue_turn(job) : now,
+                       .review = reviews_.emplace(first, &job).first};
+            for (const Grant& grant : job.grants) {
+                running.nodes.push_back(grant.node);
+                running_on_[grant.node].push_back(&running);
+            }
         }
     }
 
@@ -54,8 +59,9 @@ public:
         running_watts_ -= job.phase == JobPhase::running ? job.estimate : Power{};
         if (const auto found = running_.find(job.id()); found != running_.end()) {
             reviews_.erase(found->second.review);
-            if (found->second.standing) {
-                victims_.erase(*found->second.standing);
+            strike_off(found->second);
+            for (const NodeId node : found->second.nodes) {
+                std::erase(running_on_[node], &found->second);
             }
             running_.erase(found);
         }
@@ -68,15 +74,25 @@ public:
             return nullptr;
         }
         maker_.begin(job, kept);
-        if (!maker_.fits() && !(worth_a_search && find_victims(now, job))) {
+        if (maker_.fits()) {
+            return draw_up_plan();
+        }
+        if (!worth_a_search) {
             return nullptr;
         }
-        plan_.placement = maker_.placement();
-        plan_.victims.clear();
-        for (const Job* victim : maker_.needed_victims()) {
-            plan_.victims.push_back(victim->id());
+        review_ranks(now);
+        // Most victims can only be frozen, and most searches are settled without them.
+        if (maker_.lacks_nodes()) {
+            if (!find_nodes(now, job)) {
+                return nullptr;
+            }
+            if (const Plan* plan = maker_.fits() ? draw_up_plan() : nullptr;
+                plan != nullptr && maker_.room_decided()) {
+                return plan;
+            }
+            maker_.begin(job, kept);
         }
-        return &plan_;
+        return find_victims(now, job) ? draw_up_plan() : nullptr;
     }
 
     /// Victims ripen slowly, and the more slowly for a job that has had much service itself.
@@ -117,6 +133,8 @@ private:
         Reviews::iterator review;
         /// Absent until it has had its minimum run.
         std::optional<Victims::iterator> standing;
+        /// Where it is listed in `running_on_`.
+        Placement nodes;
     };
 
     /// Every waiting job is owed a turn within `max_wait`. With a deep backlog the turns shrink,
@@ -128,6 +146,13 @@ private:
                         longest_overdue_turn);
     }
 
+    void strike_off(const Running& running) {
+        if (running.standing) {
+            movable_.erase((*running.standing)->first);
+            victims_.erase(*running.standing);
+        }
+    }
+
     /// Ranks grow all the time. Refreshing them in steps keeps the victims in order at a cost that
     /// is logarithmic in a job's length.
     void review_ranks(Time now) {
@@ -135,13 +160,14 @@ private:
             auto review = reviews_.extract(reviews_.begin());
             const Job& job = *review.mapped();
             Running& running = running_.at(job.id());
-            if (running.standing) {
-                victims_.erase(*running.standing);
-            }
+            strike_off(running);
             const bool sheltered = now < running.sheltered_until;
             const Standing standing{sheltered ? Shelter::overdue_turn : Shelter::none,
                                     job.request.priority, -rank(now, job), job.sequence};
             running.standing = victims_.emplace(standing, &job).first;
+            if (job.preempted_by() == Step::save) {
+                movable_.emplace(standing, &job);
+            }
             review.key().first = sheltered ? running.sheltered_until
                                            : now + ((job.ran_by(now) + head_start) / growth_steps);
             running.review = reviews_.insert(std::move(review)).position;
@@ -166,20 +192,66 @@ private:
                victim.request.parts.size() > job.request.parts.size();
     }
 
+    const Plan* draw_up_plan() {
+        plan_.placement = maker_.placement();
+        plan_.victims.clear();
+        for (const Job* victim : maker_.needed_victims()) {
+            plan_.victims.push_back(victim->id());
+        }
+        return &plan_;
+    }
+
+    bool find_nodes(Time now, const Job& job) {
+        for (const auto& [standing, victim] : movable_) {
+            if (!maker_.lacks_nodes() || !may_displace(now, job, standing)) {
+                break;
+            }
+            if (ledger_.all_connected(*victim)) {
+                maker_.suppose_stopped(*victim, Step::save);
+            }
+        }
+        return !maker_.lacks_nodes();
+    }
+
     bool find_victims(Time now, const Job& job) {
-        review_ranks(now);
         for (const auto& [standing, victim] : victims_) {
             if (!may_displace(now, job, standing)) {
                 break;
             }
-            if (ledger_.all_connected(*victim) && !idles_too_much(job, *victim)) {
-                maker_.suppose_stopped(*victim, *victim->preempted_by());
-                if (maker_.fits()) {
-                    return true;
-                }
+            if (const std::vector<NodeId>* nodes = maker_.nodes_that_matter()) {
+                return find_victims_on(*nodes, now, job, standing);
+            }
+            if (fits_without(job, *victim)) {
+                return true;
             }
         }
         return false;
+    }
+
+    /// Goes on in the same order, from `first`.
+    bool find_victims_on(const std::vector<NodeId>& nodes, Time now, const Job& job,
+                         const Standing& first) {
+        nearby_.clear();
+        for (const NodeId node : nodes) {
+            for (const Running* running : running_on_[node]) {
+                if (const std::optional<Victims::iterator>& place = running->standing;
+                    place && (*place)->first >= first && may_displace(now, job, (*place)->first)) {
+                    nearby_.push_back(*place);
+                }
+            }
+        }
+        std::ranges::sort(nearby_, {}, [](Victims::iterator place) { return place->first; });
+        nearby_.erase(std::unique(nearby_.begin(), nearby_.end()), nearby_.end());
+        return std::ranges::any_of(
+            nearby_, [&](Victims::iterator place) { return fits_without(job, *place->second); });
+    }
+
+    bool fits_without(const Job& job, const Job& victim) {
+        if (!ledger_.all_connected(victim) || idles_too_much(job, victim)) {
+            return false;
+        }
+        maker_.suppose_stopped(victim, *victim.preempted_by());
+        return maker_.fits();
     }
 
     const Ledger& ledger_;
@@ -187,8 +259,12 @@ private:
     RoomMaker maker_;
     Plan plan_;
     std::unordered_map<JobId, Running> running_;
+    Table<NodeId, std::vector<const Running*>> running_on_{ledger_.site().nodes.size()};
+    std::vector<Victims::iterator> nearby_;
     Reviews reviews_;
     Victims victims_;
+    /// Those of them that would be saved.
+    Victims movable_;
     Power running_watts_;
     /// Of all jobs that have run here: the lowest priority, and whether any could be checkpointed.
     int lowest_priority_ = std::numeric_limits<int>::max();

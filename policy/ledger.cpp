@@ -76,6 +76,7 @@ void Ledger::observe(RowId row, const Observed& observed) {
 
 void Ledger::set_connected(NodeId node, bool connected) {
     rooms_.set_connected(node, connected);
+    node_changes_.note(node);
     ++epoch_;
 }
 
@@ -103,6 +104,7 @@ void Ledger::set_absent(NodeId node, const Absent& absent) {
 }
 
 void Ledger::set_closed(NodeId node, bool closed) {
+    node_changes_.note(node);
     if (std::exchange(nodes_[node].closed, closed) != closed) {
         ++epoch_;
     }
@@ -110,6 +112,7 @@ void Ledger::set_closed(NodeId node, bool closed) {
 
 void Ledger::set_power_state(NodeId node, PowerState state, Power resting) {
     nodes_[node].power_state = state;
+    node_changes_.note(node);
     const Power before = std::exchange(nodes_[node].resting, resting);
     for (const Weight& weight : wiring_.node_weights[node]) {
         Load change = Load::of(resting, weight);
@@ -123,6 +126,7 @@ void Ledger::set_power_state(NodeId node, PowerState state, Power resting) {
 
 void Ledger::set_blind(NodeId node, bool blind) {
     if (std::exchange(nodes_[node].blind, blind) != blind) {
+        node_changes_.note(node);
         ++epoch_;
     }
 }
@@ -134,6 +138,7 @@ void Ledger::set_unproven(RowId row, Power unproven) {
 }
 
 void Ledger::plug(NodeId node, std::span<Job* const> tenants, int sign) {
+    node_changes_.note(node);
     post_absent(node, sign);
     for (const Weight& weight : wiring_.node_weights[node]) {
         Account& account = accounts_[weight.row];
@@ -300,6 +305,7 @@ void Ledger::place(Job& job, std::size_t part, const Seat& seat) {
 }
 
 void Ledger::repost(NodeId node, const Draw& before, Charge from, const Draw& after, Charge to) {
+    node_changes_.note(node);
     nodes_[node].charged += after.charged(to) - before.charged(from);
     for (const Weight& weight : wiring_.node_weights[node]) {
         post(accounts_[weight.row], weight, before, from, -1);
@@ -324,7 +330,9 @@ void Ledger::rebalance(RowId row) {
         tightened_.push_back(row);
     }
     account.spare_now = now;
-    account.spare_settled = settled;
+    if (std::exchange(account.spare_settled, settled) != settled) {
+        spare_changes_.note(row);
+    }
 }
 
 }  // namespace headroom

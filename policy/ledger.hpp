@@ -8,7 +8,9 @@
 
 #include "policy/estimator.hpp"
 #include "policy/job.hpp"
+#include "policy/journal.hpp"
 #include "policy/learning/margins.hpp"
+#include "policy/openings.hpp"
 #include "policy/pledges.hpp"
 #include "policy/rooms.hpp"
 #include "policy/wiring.hpp"
@@ -182,6 +184,15 @@ public:
     [[nodiscard]] bool blind(NodeId node) const { return nodes_[node].blind; }
     /// Changes with any figure of any row.
     [[nodiscard]] std::uint64_t entries() const { return entries_; }
+    /// The nodes whose room, grants, link, state or weights have changed, and the rows whose
+    /// `spare_settled` has.
+    [[nodiscard]] const Journal<NodeId>& node_changes() const { return node_changes_; }
+    [[nodiscard]] const Journal<RowId>& spare_changes() const { return spare_changes_; }
+    /// Up to date until the books next change.
+    [[nodiscard]] const Openings& openings() const {
+        openings_.catch_up(*this);
+        return openings_;
+    }
     /// The rows that a job loads alike wherever it is placed.
     [[nodiscard]] const std::vector<Weight>& common_rows() const { return common_rows_; }
     [[nodiscard]] bool has_local_rows() const { return has_local_rows_; }
@@ -251,6 +262,10 @@ private:
     std::vector<Weight> common_rows_;
     bool has_local_rows_ = false;
     std::vector<RowId> tightened_;
+    Journal<NodeId> node_changes_{site_.nodes.size()};
+    Journal<RowId> spare_changes_{wiring_.rows.size()};
+    /// Costs nothing until it is asked for.
+    mutable Openings openings_;
     std::uint64_t epoch_ = 1;
     std::uint64_t entries_ = 0;
     int jobs_running_ = 0;

@@ -6,6 +6,12 @@
 #include "policy/prospects.hpp"
 
 namespace headroom {
+namespace {
+
+/// Under a row with more nodes, victims turn up soon enough in the site's own order.
+constexpr std::size_t most_nodes_that_matter = 64;
+
+}  // namespace
 
 void RoomMaker::begin(const Job& job, const Draft& kept) {
     job_ = &job;
@@ -14,6 +20,10 @@ void RoomMaker::begin(const Job& job, const Draft& kept) {
     victims_.clear();
     opened_.clear();
     shares_gone_.clear();
+    eased_.clear();
+    victims_followed_ = 0;
+    ++searches_;
+    knows_short_rows_ = false;
     roomy_nodes_ = job.charge == Charge::frozen || job.request.placed
                        ? job.request.parts.size()
                        : count_nodes_with_room(job, view());
@@ -49,7 +59,66 @@ bool RoomMaker::fits() {
         std::ranges::any_of(ledger_.common_rows(), short_of_watts)) {
         return false;
     }
-    return placer_.place(*job_, supposing, opened_);
+    if (placer_.shortlists(*job_)) {
+        find_eased_nodes();
+    }
+    return placer_.place(*job_, supposing, opened_, eased_);
+}
+
+void RoomMaker::find_eased_nodes() {
+    const Wiring& wiring = ledger_.wiring();
+    const Openings& openings = ledger_.openings();
+    for (; victims_followed_ < victims_.size(); ++victims_followed_) {
+        for (const Grant& grant : victims_[victims_followed_].job->grants) {
+            for (const Weight& weight : wiring.node_weights[grant.node]) {
+                if (std::exchange(eased_in_[weight.row], searches_) != searches_) {
+                    openings.add_groups_on(wiring, weight.row, job_->request.parts[0].gpus, eased_);
+                }
+            }
+        }
+    }
+}
+
+const std::vector<NodeId>* RoomMaker::nodes_that_matter() {
+    if (!std::exchange(knows_short_rows_, true)) {
+        find_short_rows();
+    }
+    if (fixed_.empty()) {
+        return nullptr;
+    }
+    std::erase_if(short_rows_, [&](const RowLoads::Entry& needed) {
+        return needed.second <= view().spare(needed.first);
+    });
+    matter_ = fixed_;
+    for (const auto& [row, needed] : short_rows_) {
+        const std::vector<NodeId>& nodes = ledger_.wiring().nodes_on[row];
+        if (nodes.size() > most_nodes_that_matter) {
+            return nullptr;
+        }
+        matter_.insert(matter_.end(), nodes.begin(), nodes.end());
+    }
+    std::ranges::sort(matter_);
+    matter_.erase(std::unique(matter_.begin(), matter_.end()), matter_.end());
+    return &matter_;
+}
+
+void RoomMaker::find_short_rows() {
+    const JobRequest& request = job_->request;
+    fixed_.clear();
+    short_rows_.clear();
+    if (request.parts.size() == 1 ? !job_->fixed_node(0) && request.nodes.size() != 1
+                                  : !job_->fixed_node(0) || request.parts[0].margin) {
+        return;
+    }
+    RowLoads loads;
+    for (std::size_t part = 0; part < request.parts.size(); ++part) {
+        const std::optional<NodeId> fixed = job_->fixed_node(part);
+        const NodeId node = fixed_.emplace_back(fixed ? *fixed : request.nodes[0]);
+        loads.add(ledger_.wiring(), node, ledger_.need_of(*job_, part, node).power);
+    }
+    for (const auto& [row, load] : loads) {
+        short_rows_.emplace_back(row, load + ledger_.margin_for(*job_, fixed_[0], row, load));
+    }
 }
 
 const std::vector<const Job*>& RoomMaker::needed_victims() {
@@ -63,6 +132,7 @@ const std::vector<const Job*>& RoomMaker::needed_victims() {
     };
     supposed_.keep(*job_, placement());
     needed_.clear();
+    needed_for_room_ = 0;
     mark(1);
     for (; !victims_.empty(); victims_.pop_back()) {
         if (!try_to_spare(victims_.back())) {
@@ -96,11 +166,13 @@ Need RoomMaker::shift(const Victim& victim, std::size_t part, int sign) {
 bool RoomMaker::try_to_spare(const Victim& victim) {
     const std::vector<Grant>& grants = victim.job->grants;
     const View supposing = view();
+    bool room_left = true;
     bool spared = true;
     for (std::size_t part = 0; part < grants.size(); ++part) {
         const NodeId node = grants[part].node;
         const Need yield = shift(victim, part, -1);
-        spared = spared && (chosen_[node] == 0 || supposing.holds(node, yield.room));
+        room_left = room_left && (chosen_[node] == 0 || supposing.holds(node, yield.room));
+        spared = spared && room_left;
         supposed_.take(node, yield);
         for (const Weight& weight : ledger_.wiring().node_weights[node]) {
             spared = spared && (loaded_[weight.row] == 0 || supposing.spare(weight.row) >= Power{});
@@ -109,6 +181,7 @@ bool RoomMaker::try_to_spare(const Victim& victim) {
     for (std::size_t part = 0; !spared && part < grants.size(); ++part) {
         supposed_.give(grants[part].node, shift(victim, part, +1));
     }
+    needed_for_room_ += room_left ? 0U : 1U;
     return spared;
 }
 

@@ -11,29 +11,64 @@ namespace headroom {
 Placer::Placer(const Ledger& ledger, Fit fit)
     : ledger_(ledger),
       fit_(fit),
+      large_(ledger.has_local_rows() && fit != Fit::least_energy &&
+             ledger.site().nodes.size() > Openings::most_nodes_searched),
       added_(ledger.wiring().rows.size()),
       used_(ledger.site().nodes.size()),
       turns_(fit == Fit::proportional ? Turns(ledger.site()) : Turns()) {}
 
-bool Placer::place(const Job& job, const View& view, std::span<const NodeId> also) {
+bool Placer::place(const Job& job, const View& view, std::span<const NodeId> also,
+                   std::span<const Openings::Group> eased) {
+    return passes_common_rows(job, view) &&
+           (shortlists(job) ? place_from_shortlist(job, view, also, eased)
+                            : search_twice(job, view, also));
+}
+
+bool Placer::place_without_shortlist(const Job& job, const View& view,
+                                     std::span<const NodeId> also) {
+    return passes_common_rows(job, view) && search_twice(job, view, also);
+}
+
+/// Most jobs in a long queue stop here, without a search.
+inline bool Placer::passes_common_rows(const Job& job, const View& view) {
     hold_ = {.reason = HoldReason::gpus};
-    if (job.charge == Charge::none && !job.gpu_limit) {
-        // Most jobs in a long queue stop here, without a search.
-        for (const Weight& weight : ledger_.common_rows()) {
-            const Power missing =
-                (job.home_line->least_draw * weight.worst) - view.spare_for(job, weight.row);
-            if (missing > hold_.missing) {
-                hold_ = {HoldReason::budget, weight.row, ledger_.account(weight.row).limit,
-                         missing};
-            }
-        }
-        if (hold_.row) {
-            if (!job.request.placed && lacks_room_too(job, view)) {
-                hold_ = {.reason = HoldReason::gpus};
-            }
-            return false;
+    if (job.charge != Charge::none || job.gpu_limit) {
+        return true;
+    }
+    for (const Weight& weight : ledger_.common_rows()) {
+        const Power missing =
+            (job.home_line->least_draw * weight.worst) - view.spare_for(job, weight.row);
+        if (missing > hold_.missing) {
+            hold_ = {HoldReason::budget, weight.row, ledger_.account(weight.row).limit, missing};
         }
     }
+    if (!hold_.row) {
+        return true;
+    }
+    if (!job.request.placed && lacks_room_too(job, view)) {
+        hold_ = {.reason = HoldReason::gpus};
+    }
+    return false;
+}
+
+bool Placer::place_from_shortlist(const Job& job, const View& view, std::span<const NodeId> also,
+                                  std::span<const Openings::Group> eased) {
+    if (!shortlist_.may_fit(job, view, eased, also.size())) {
+        hold_ = shortlist_.hold();
+        return false;
+    }
+    shortlisted_ = shortlist_.draw_up(eased);
+    if (shortlisted_) {
+        std::ranges::sort(shortlist_.nodes, {}, [&](const Rooms::Vacancy& vacancy) {
+            return fit_ == Fit::first ? Rooms::Vacancy{0, 0, vacancy.node} : vacancy;
+        });
+    }
+    const bool placed = search_twice(job, view, also);
+    shortlisted_ = false;
+    return placed;
+}
+
+bool Placer::search_twice(const Job& job, const View& view, std::span<const NodeId> also) {
     if (attempt(job, view, also, false)) {
         return true;
     }
@@ -96,7 +131,7 @@ bool Placer::place_all(const Job& job, const View& view, std::span<const NodeId>
                 ++search.end;
             }
             search.least = ledger_.rooms().least_for(parts[first]);
-            placed = frugal ? place_frugally(search) : place_run(search, also);
+            placed = frugal ? place_frugally(search, also) : place_run(search, also);
         }
         if (!placed) {
             if (placement_.size() + search.short_of_watts < search.end) {
@@ -124,6 +159,10 @@ bool Placer::place_run(Search& search, std::span<const NodeId> also) {
         return (fit_ == Fit::best ? place_best_fit(search) : place_by_cost(search)) ||
                std::ranges::any_of(also, completes);
     }
+    if (shortlisted_) {
+        return std::ranges::any_of(shortlist_.nodes, completes, &Rooms::Vacancy::node) ||
+               std::ranges::any_of(also, completes);
+    }
     for (const NodeId node : ledger_.site().nodes.ids()) {
         if (ledger_.rooms().settled(node).holds(search.least) && completes(node)) {
             return true;
@@ -149,19 +188,27 @@ bool Placer::place_best_fit(Search& search) {
         equals_.emplace_back(-local_spare(search.view, vacancy.node), vacancy.node);
         return false;
     };
-    return ledger_.rooms().find_vacancy(least, gather) || place_spread(search);
+    return find_candidate(least, gather) || place_spread(search);
 }
 
 /// Offers the nodes where the part would load the site least first, however well they fit.
-bool Placer::place_frugally(Search& search) {
+bool Placer::place_frugally(Search& search, std::span<const NodeId> also) {
     equals_.clear();
-    for (const Rooms::Vacancy& vacancy : ledger_.rooms().vacancies()) {
-        const Power draw = ledger_.need_of(search.job, placement_.size(), vacancy.node).power;
+    const auto gather = [&](NodeId node) {
+        if (!search.view.holds(node, search.least)) {
+            return;
+        }
+        const Power draw = ledger_.need_of(search.job, placement_.size(), node).power;
         Power load;
-        for (const Weight& weight : ledger_.wiring().node_weights[vacancy.node]) {
+        for (const Weight& weight : ledger_.wiring().node_weights[node]) {
             load += ledger_.account(weight.row).limit == unlimited ? Power{} : draw * weight.worst;
         }
-        equals_.emplace_back(load, vacancy.node);
+        equals_.emplace_back(load, node);
+    };
+    std::ranges::for_each(shortlisted_ ? shortlist_.nodes : ledger_.rooms().vacancies(), gather,
+                          &Rooms::Vacancy::node);
+    if (shortlisted_) {
+        std::ranges::for_each(also, gather);
     }
     std::ranges::sort(equals_);
     return std::ranges::any_of(equals_,

@@ -48,7 +48,7 @@ bool Placer::place_by_cost(Search& search) {
         gather(rooms.vacancy_of(node));
     }
     if (costed_.empty()) {
-        std::ignore = rooms.find_vacancy(search.least, gather);
+        std::ignore = find_candidate(search.least, gather);
     }
     if (fit_ == Fit::least_energy && search.end - placement_.size() > 1) {
         cost_as_one(search);

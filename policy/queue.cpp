@@ -145,16 +145,14 @@ void Queue::add_head(Line& line) {
     if (!line.waiting.empty()) {
         const auto& [ticket, job] = *line.waiting.begin();
         pinned_heads_ += line.pinned ? 1U : 0U;
-        heads_.insert(std::ranges::lower_bound(heads_, ticket, {}, &Head::ticket),
-                      {ticket, &line, job});
+        heads_.insert(ahead_of(ticket), {.job = job, .pinned = line.pinned});
     }
 }
 
-void Queue::remove_head(const Line& line) {
+void Queue::remove_head(Line& line) {
     if (!line.waiting.empty()) {
         pinned_heads_ -= line.pinned ? 1U : 0U;
-        heads_.erase(
-            std::ranges::lower_bound(heads_, line.waiting.begin()->first, {}, &Head::ticket));
+        heads_.extract(ahead_of(line.waiting.begin()->first)).stall.lift(line);
     }
 }
 
@@ -162,8 +160,8 @@ void Queue::follow(const Job& job) {
     const auto next = job.line->waiting.upper_bound(job.ticket);
     if (next != job.line->waiting.end()) {
         followers_.insert(
-            std::ranges::lower_bound(followers_, next->first, std::greater{}, &Head::ticket),
-            {next->first, job.line, next->second});
+            std::ranges::lower_bound(followers_, next->first, std::greater{}, &Job::ticket),
+            next->second);
     }
 }
 

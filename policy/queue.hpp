@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <list>
 #include <map>
 #include <optional>
@@ -8,6 +7,8 @@
 #include <vector>
 
 #include "policy/line.hpp"
+#include "policy/paged_list.hpp"
+#include "policy/stall.hpp"
 
 namespace headroom {
 
@@ -52,64 +53,84 @@ public:
     /// Whether a line has a new first job since the last call.
     bool take_changed() { return std::exchange(changed_, false); }
 
-    /// Visits the first job of each line, in order, as `visit(line, job)`. When that returns true,
-    /// the next job of the line gets a turn too. The queue must not change meanwhile.
-    /// Returns the last line visited, if it stopped at `most_lines_passed`.
-    template <typename Visit>
-    const Line* walk(const Visit& visit) {
+    /// Visits the first job of each line, in order, as `visit(line, job, stall)`. When that returns
+    /// true, the next job of the line gets a turn too. The queue must not change meanwhile.
+    /// A pinned line keeps its stall while it has the same first job, and is not visited if
+    /// `skips(stall)`. Returns the last line visited, if it stopped at `most_lines_passed`.
+    template <typename Skips, typename Visit>
+    const Line* walk(const Skips& skips, const Visit& visit) {
         followers_.clear();
         std::size_t passed = 0;
-        std::size_t pinned_ahead = pinned_heads_;
         const Line* last = nullptr;
-        for (auto head = heads_.begin(); head != heads_.end() || !followers_.empty();) {
-            const bool follows = !followers_.empty() &&
-                                 (head == heads_.end() || followers_.back().ticket < head->ticket);
-            const Head& next = follows ? followers_.back() : *head++;
-            Line& line = *next.line;
-            Job& job = *next.job;
-            if (follows) {
-                followers_.pop_back();
-            } else if (line.pinned) {
-                --pinned_ahead;
-            } else if (passed >= most_lines_passed) {
-                if (pinned_ahead == 0 && followers_.empty()) {
-                    break;
-                }
-                continue;
-            }
-            if (visit(line, job)) {
+        const auto take_turn = [&](Job& job, Stall& stall) {
+            Line& line = *job.line;
+            if (visit(line, job, stall)) {
                 follow(job);
             } else if (!line.pinned) {
                 ++passed;
                 last = &line;
             }
-        }
+        };
+        const auto let_followers_go = [&](const Job* before) {
+            while (!followers_.empty() &&
+                   (before == nullptr || followers_.back()->ticket < before->ticket)) {
+                Job& job = *followers_.back();
+                followers_.pop_back();
+                Stall unkept;
+                take_turn(job, unkept);
+            }
+        };
+        std::size_t pinned_ahead = pinned_heads_;
+        const auto reach = [&](Head& head) {
+            if (passed >= most_lines_passed && pinned_ahead == 0) {
+                return false;
+            }
+            if (!followers_.empty()) {
+                let_followers_go(head.job);
+            }
+            pinned_ahead -= head.pinned ? 1U : 0U;
+            if (head.pinned ? !skips(head.stall) : passed < most_lines_passed) {
+                take_turn(*head.job, head.stall);
+            }
+            return true;
+        };
+        heads_.visit_while(reach);
+        let_followers_go(nullptr);
         return passed >= most_lines_passed ? last : nullptr;
+    }
+    /// The same for every line, as `visit(line, job)`.
+    template <typename Visit>
+    const Line* walk(const Visit& visit) {
+        return walk([](const Stall& /*stall*/) { return false; },
+                    [&](Line& line, Job& job, const Stall& /*stall*/) { return visit(line, job); });
     }
 
 private:
     struct Head {
-        Ticket ticket;
-        Line* line;
         Job* job;
+        [[no_unique_address]] Stall stall;
+        bool pinned;
     };
 
+    static auto ahead_of(const Ticket& ticket) {
+        return [&ticket](const Head& head) { return head.job->ticket < ticket; };
+    }
     Line& line_for(Shape shape);
     void leave(Line& line);
     void stand_in_line(Job& job);
     void step_out_of_line(Job& job);
     void add_head(Line& line);
-    void remove_head(const Line& line);
+    void remove_head(Line& line);
     void follow(const Job& job);
 
     Rules rules_;
     bool starts_throttled_;
     std::map<Shape, Line> lines_;
     /// The first job of each line that has one, in order.
-    std::deque<Head> heads_;
+    PagedList<Head> heads_;
     std::size_t pinned_heads_ = 0;
     /// In reverse order.
-    std::vector<Head> followers_;
+    std::vector<Job*> followers_;
     /// Jobs that are not yet overdue, longest waiting first.
     std::list<Job*> aging_;
     Power backlog_;

@@ -1,7 +1,6 @@
 #include "policy/raising.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "policy/commands.hpp"
 #include "policy/quantity_text.hpp"
@@ -75,16 +74,20 @@ void Raising::serve_next(const Moment& moment, Draft& kept) {
 
 Power Raising::highest_limit(const Job& job, const View& view) const {
     const LimitRange range{*job.gpu_limit, std::max(throttling_.ceiling_of(job), *job.gpu_limit)};
+    // Most throttled jobs are where they are for want of the very next step.
+    if (obstacle(job, view, std::min(range.least + limit_grain, range.most))) {
+        return range.least;
+    }
     return range.highest([&](Power limit) { return !obstacle(job, view, limit); });
 }
 
 std::optional<RowId> Raising::obstacle(const Job& job, const View& view, Power limit) const {
-    std::map<RowId, Power> added;
+    RowLoads added;
     for (std::size_t part = 0; part < job.grants.size(); ++part) {
-        for (const Weight& weight : ledger_.wiring().node_weights[job.grants[part].node]) {
-            added[weight.row] += rise(job, part, limit) * weight.worst;
-            if (added[weight.row] > view.spare(weight.row)) {
-                return weight.row;
+        added.add(ledger_.wiring(), job.grants[part].node, rise(job, part, limit));
+        for (const auto& [row, load] : added) {
+            if (load > view.spare(row)) {
+                return row;
             }
         }
     }

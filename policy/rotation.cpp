@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <map>
-
 #include "policy/commands.hpp"
 #include "policy/quantity_text.hpp"
 
@@ -30,16 +28,12 @@ void Rotation::rescue(const Moment& moment, Job& job) {
 }
 
 bool Rotation::make_way(const Moment& moment, const Job& job) {
-    std::map<RowId, Power> needs;
-    for (std::size_t part = 0; part < job.grants.size(); ++part) {
-        const NodeId node = job.grants[part].node;
-        for (const Weight& weight : ledger_.wiring().node_weights[node]) {
-            needs[weight.row] += ledger_.need_of(job, part, node).power * weight.worst;
-        }
-    }
+    const RowLoads needs(ledger_.wiring(), job, [&](std::size_t part) {
+        return ledger_.need_of(job, part, job.grants[part].node).power;
+    });
     const auto stand_ins = [&](RowId row, Load& missing) {
         const Account& account = ledger_.account(row);
-        const Power room = account.limit - needs[row];
+        const Power room = account.limit - needs.on(row);
         missing = {account.observed.settled - room, account.budget() - room};
         missing -= account.leaving;
         std::vector<Victim> victims = shedding_.freezable_on(row);

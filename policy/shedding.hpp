@@ -27,6 +27,7 @@ public:
 
     /// Throttles a row's strangers as far as they go, since a job waits for its watts.
     void squeeze_strangers(const Moment& moment, RowId row);
+    [[nodiscard]] bool any_strangers() const { return !intruders_.empty(); }
     /// The jobs that a freeze would take off a row.
     [[nodiscard]] std::vector<Victim> freezable_on(RowId row) const;
     void freeze(const Moment& moment, Job& job, RowId row, const std::string& why,

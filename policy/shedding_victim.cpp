@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "policy/commands.hpp"
 #include "policy/prospects.hpp"
@@ -68,12 +67,8 @@ void Shedding::doubt_word(const Round& round, const Load& excess, Job& job) {
 
 /// Whether a job could run beside the frozen ones if each of its parts drew `more`.
 bool Shedding::fits_alone(const Job& job, Power more) const {
-    std::map<RowId, Power> loads;
-    for (const Grant& grant : job.grants) {
-        for (const Weight& weight : ledger_.wiring().node_weights[grant.node]) {
-            loads[weight.row] += (grant.draw.eased + more) * weight.worst;
-        }
-    }
+    const RowLoads loads(ledger_.wiring(), job,
+                         [&](std::size_t part) { return job.grants[part].draw.eased + more; });
     return std::ranges::all_of(loads, [&](const auto& load) {
         const RowId row = load.first;
         const Row& wired = ledger_.wiring().rows[row];
@@ -86,12 +81,9 @@ bool Shedding::fits_alone(const Job& job, Power more) const {
 /// A job that has turned out to draw more than it said may not fit even an empty site.
 void Shedding::warn_if_stranded(const Moment& moment, const Job& job, RowId row) {
     const Row& wired = ledger_.wiring().rows[row];
-    Power load = load_without_jobs(ledger_, row);
-    for (const Grant& grant : job.grants) {
-        for (const Weight& weight : ledger_.wiring().node_weights[grant.node]) {
-            load += weight.row == row ? grant.draw.eased * weight.worst : Power{};
-        }
-    }
+    const RowLoads loads(ledger_.wiring(), job,
+                         [&](std::size_t part) { return job.grants[part].draw.eased; });
+    const Power load = load_without_jobs(ledger_, row) + loads.on(row);
     if (load > wired.limit && job.estimate < appetite_of(job)) {
         const std::string text =
             fmt::format("it draws {}, which {} could not carry even with no other job",

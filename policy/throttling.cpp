@@ -115,7 +115,10 @@ void Throttling::set_limit(const Moment& moment, Job& job, std::optional<Power> 
 std::vector<Job*> Throttling::limited_jobs() const {
     std::vector<Job*> jobs;
     for (const NodeId node : limited_nodes_) {
-        std::ranges::copy_if(tenants_of(node), std::back_inserter(jobs),
+        std::ranges::copy_if(roster_.on_node(node), std::back_inserter(jobs), [](const Job* job) {
+            return job->charge != Charge::none && job->gpu_limit;
+        });
+        std::ranges::copy_if(intruders_.on_node(node), std::back_inserter(jobs),
                              [](const Job* job) { return job->gpu_limit.has_value(); });
     }
     std::ranges::sort(jobs, {}, [](const Job* job) {
