@@ -1,7 +1,7 @@
 # Optimised builds are compiled for size, except for what every reading, message or line of a
 # trace passes through.
 set(headroom_hot_targets
-  hal_files hal_meters agent_daemon agent_protocol agent_recording agent_tls headroomd
+  hal_files hal_meters hal_system agent_daemon agent_protocol agent_recording agent_tls headroomd
   sim_faults sim_replay sim_traces compiled_in_fmt compiled_in_boost_json)
 
 function(headroom_optimise name)

@@ -1,4 +1,4 @@
-headroom_library(config USES policy hal_files hal_meters)
+headroom_library(config FOLDERS . meters tables warnings USES policy hal_files hal_meters)
 target_link_libraries(config PRIVATE tomlplusplus::tomlplusplus)
 
 foreach(feature IN LISTS headroom_features)

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "policy/books/wiring.hpp"
 #include "policy/site.hpp"
-#include "policy/wiring.hpp"
 
 namespace headroom::config {
 

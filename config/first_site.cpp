@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "config/names.hpp"
-#include "config/node_tables.hpp"
 #include "config/node_types.hpp"
 #include "config/site_file.hpp"
+#include "config/tables/node_tables.hpp"
 #include "policy/quantity_text.hpp"
 
 namespace headroom::config {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "config/name_index.hpp"
-#include "config/user_tables.hpp"
+#include "config/tables/user_tables.hpp"
 
 namespace headroom::config {
 namespace {

@@ -2,18 +2,18 @@
 
 #include <fmt/core.h>
 
-#include "config/contract_tables.hpp"
-#include "config/domain_tables.hpp"
 #include "config/features.hpp"
-#include "config/kubernetes_table.hpp"
-#include "config/meter_list.hpp"
-#include "config/node_tables.hpp"
-#include "config/prediction_table.hpp"
-#include "config/settings_tables.hpp"
-#include "config/sleep_table.hpp"
-#include "config/slurm_table.hpp"
-#include "config/staging_table.hpp"
-#include "config/user_tables.hpp"
+#include "config/meters/meter_list.hpp"
+#include "config/tables/contract_tables.hpp"
+#include "config/tables/domain_tables.hpp"
+#include "config/tables/kubernetes_table.hpp"
+#include "config/tables/node_tables.hpp"
+#include "config/tables/prediction_table.hpp"
+#include "config/tables/settings_tables.hpp"
+#include "config/tables/sleep_table.hpp"
+#include "config/tables/slurm_table.hpp"
+#include "config/tables/staging_table.hpp"
+#include "config/tables/user_tables.hpp"
 #include "policy/quantity_text.hpp"
 
 namespace headroom::config {

@@ -1,7 +1,7 @@
 #include "policy/controller.hpp"
 
 #include "policy/controller_parts.hpp"
-#include "policy/survey.hpp"
+#include "policy/reports/survey.hpp"
 
 namespace headroom {
 

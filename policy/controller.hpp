@@ -5,12 +5,12 @@
 #include <string_view>
 #include <vector>
 
+#include "policy/books/wiring.hpp"
 #include "policy/effects.hpp"
 #include "policy/errors.hpp"
 #include "policy/events.hpp"
+#include "policy/reports/status.hpp"
 #include "policy/site.hpp"
-#include "policy/status.hpp"
-#include "policy/wiring.hpp"
 
 namespace headroom {
 

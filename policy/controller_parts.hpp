@@ -2,16 +2,16 @@
 
 #include <memory>
 
-#include "policy/absences.hpp"
-#include "policy/admission.hpp"
+#include "policy/books/absences.hpp"
+#include "policy/books/fallbacks.hpp"
 #include "policy/contracts/contracts.hpp"
 #include "policy/controller.hpp"
-#include "policy/fallbacks.hpp"
-#include "policy/intake.hpp"
+#include "policy/jobs/intake.hpp"
+#include "policy/jobs/listings.hpp"
 #include "policy/learning/experience.hpp"
-#include "policy/listings.hpp"
-#include "policy/rotation.hpp"
-#include "policy/shadow_watch.hpp"
+#include "policy/queue/admission.hpp"
+#include "policy/shedding/rotation.hpp"
+#include "policy/shedding/shadow_watch.hpp"
 #include "policy/sleep/sleep.hpp"
 #include "policy/staging/staging.hpp"
 

@@ -7,8 +7,8 @@
 
 #include "policy/learning/prediction.hpp"
 #include "policy/messages.hpp"
+#include "policy/reports/status.hpp"
 #include "policy/scheduler_messages.hpp"
-#include "policy/status.hpp"
 
 namespace headroom {
 

@@ -9,8 +9,8 @@
 #include "policy/learning/run_records.hpp"
 #include "policy/messages.hpp"
 #include "policy/reading.hpp"
+#include "policy/reports/status.hpp"
 #include "policy/scheduler_messages.hpp"
-#include "policy/status.hpp"
 
 // Everything that can happen to the controller. Events are plain data, so they can be recorded.
 

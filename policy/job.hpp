@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "policy/draw.hpp"
+#include "policy/books/draw.hpp"
+#include "policy/reports/status.hpp"
 #include "policy/room.hpp"
-#include "policy/status.hpp"
 
 namespace headroom {
 

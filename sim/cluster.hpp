@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "policy/controller.hpp"
-#include "policy/node_agent.hpp"
+#include "policy/node/node_agent.hpp"
 #include "sim/gpu_model.hpp"
 #include "sim/job.hpp"
 #include "sim/sleep_tally.hpp"

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "policy/node_agent.hpp"
+#include "policy/node/node_agent.hpp"
 #include "sim/gpus.hpp"
 #include "sim/hosted_job.hpp"
 

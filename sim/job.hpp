@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "policy/reports/status.hpp"
 #include "policy/request.hpp"
-#include "policy/status.hpp"
 #include "sim/shape.hpp"
 
 namespace headroom::sim {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "policy/wiring.hpp"
+#include "policy/books/wiring.hpp"
 
 namespace headroom::sim {
 namespace {

@@ -3,7 +3,7 @@
 #include <boost/multiprecision/cpp_int.hpp>
 #include <vector>
 
-#include "policy/wiring.hpp"
+#include "policy/books/wiring.hpp"
 #include "sim/dry_run.hpp"
 
 namespace headroom::sim {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policy/wiring.hpp"
+#include "policy/books/wiring.hpp"
 
 namespace headroom::sim {
 

@@ -1,6 +1,6 @@
 find_package(doctest REQUIRED)
 
-headroom_library(test_support FOLDERS support USES policy doctest::doctest)
+headroom_library(test_support FOLDERS support USES policy Boost::json doctest::doctest)
 # An object of its own, so that a benchmark can bring its own main.
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(test_support

@@ -8,9 +8,9 @@
 #include "agent/program/json_text.hpp"
 #include "agent/program/text_table.hpp"
 #include "config/first_site.hpp"
-#include "config/meter_options.hpp"
-#include "hal/descriptor.hpp"
+#include "config/meters/meter_options.hpp"
 #include "hal/files/cell_text.hpp"
+#include "hal/system/descriptor.hpp"
 
 namespace headroom::agent {
 namespace {

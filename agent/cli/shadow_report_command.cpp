@@ -12,7 +12,7 @@
 #include "agent/program/text_table.hpp"
 #include "agent/shadow/report/report.hpp"
 #include "config/suggest.hpp"
-#include "hal/descriptor.hpp"
+#include "hal/system/descriptor.hpp"
 #include "policy/quantity_text.hpp"
 
 namespace headroom::agent {

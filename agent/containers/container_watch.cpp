@@ -5,8 +5,8 @@
 #include <boost/asio/post.hpp>
 #include <random>
 
-#include "hal/meters/clock.hpp"
 #include "hal/processes/container_enclosure.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "agent/controller/recorder.hpp"
 #include "agent/daemon/service_manager.hpp"
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 namespace {

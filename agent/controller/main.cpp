@@ -1,6 +1,6 @@
 #include "agent/controller/access.hpp"
 #include "agent/controller/access_alarms.hpp"
-#include "agent/controller/api.hpp"
+#include "agent/controller/api/api.hpp"
 #include "agent/controller/companions.hpp"
 #include "agent/controller/recorder.hpp"
 #include "agent/controller/succession.hpp"

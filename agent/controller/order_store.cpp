@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 #include "policy/quantity_text.hpp"
 
 namespace headroom::agent {

@@ -8,7 +8,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "hal/descriptor.hpp"
+#include "hal/system/descriptor.hpp"
 
 namespace headroom::agent {
 namespace {

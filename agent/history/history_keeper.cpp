@@ -6,7 +6,7 @@
 #include <boost/asio/thread_pool.hpp>
 #include <deque>
 
-#include "agent/controller/api_paths.hpp"
+#include "agent/controller/api/api_paths.hpp"
 #include "agent/daemon/log.hpp"
 #include "agent/daemon/state_folder.hpp"
 #include "agent/history/history_routes.hpp"

@@ -3,7 +3,7 @@
 #include <boost/json/parse.hpp>
 #include <charconv>
 
-#include "agent/controller/api_paths.hpp"
+#include "agent/controller/api/api_paths.hpp"
 
 namespace headroom::agent {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "agent/http/http_client.hpp"
 #include "agent/kubernetes/json_paths.hpp"
-#include "config/kubernetes_table.hpp"
+#include "config/tables/kubernetes_table.hpp"
 
 namespace headroom::agent::kubernetes {
 

@@ -7,7 +7,7 @@
 #include "agent/companion/pod_links.hpp"
 #include "agent/daemon/log.hpp"
 #include "agent/kubernetes/adapter.hpp"
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "agent/node/node_store.hpp"
 #include "agent/node/run_socket.hpp"
-#include "policy/node_agent.hpp"
+#include "policy/node/node_agent.hpp"
 
 namespace headroom::agent {
 

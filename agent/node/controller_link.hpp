@@ -10,7 +10,7 @@
 #include "agent/program/flags.hpp"
 #include "agent/protocol/defaults.hpp"
 #include "agent/protocol/messages.hpp"
-#include "policy/node_agent.hpp"
+#include "policy/node/node_agent.hpp"
 
 namespace headroom::agent {
 

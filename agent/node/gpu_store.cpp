@@ -8,7 +8,7 @@
 #include "agent/daemon/stored_format.hpp"
 #include "agent/protocol/fields.hpp"
 #include "agent/protocol/policy_fields.hpp"
-#include "hal/descriptor.hpp"
+#include "hal/system/descriptor.hpp"
 
 namespace headroom::hal {
 

@@ -7,7 +7,7 @@
 #include <boost/asio/post.hpp>
 
 #include "agent/node/gpu_store.hpp"
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 #include "policy/quantity_text.hpp"
 #include "policy/site.hpp"
 

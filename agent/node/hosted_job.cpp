@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "agent/protocol/policy_fields.hpp"
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 namespace {

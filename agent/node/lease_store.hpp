@@ -5,7 +5,7 @@
 
 #include "agent/daemon/log.hpp"
 #include "agent/daemon/state_folder.hpp"
-#include "policy/node_agent.hpp"
+#include "policy/node/node_agent.hpp"
 
 namespace headroom::agent {
 

@@ -5,9 +5,9 @@
 
 #include <boost/asio/post.hpp>
 
-#include "hal/meters/clock.hpp"
 #include "hal/processes/pod_cgroups.hpp"
 #include "hal/processes/slurm_job.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 

@@ -4,7 +4,7 @@
 
 #include "agent/node/record_file.hpp"
 #include "agent/protocol/policy_fields.hpp"
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::hal {
 

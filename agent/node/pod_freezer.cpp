@@ -3,9 +3,9 @@
 #include <boost/asio/io_context.hpp>
 
 #include "agent/node/record_file.hpp"
-#include "hal/meters/clock.hpp"
 #include "hal/processes/enclosure.hpp"
 #include "hal/processes/pod_cgroups.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 

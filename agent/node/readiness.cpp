@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "agent/daemon/service_manager.hpp"
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 #include "policy/quantity_text.hpp"
 
 namespace headroom::agent {

@@ -4,7 +4,7 @@
 #include <boost/asio/steady_timer.hpp>
 
 #include "agent/node/gpu_watch.hpp"
-#include "policy/node_agent.hpp"
+#include "policy/node/node_agent.hpp"
 
 namespace headroom::agent {
 

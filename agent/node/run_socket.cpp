@@ -7,7 +7,7 @@
 #include <boost/asio/post.hpp>
 
 #include "agent/program/text_table.hpp"
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 namespace {

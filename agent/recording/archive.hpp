@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "agent/recording/entries.hpp"
-#include "hal/descriptor.hpp"
+#include "hal/system/descriptor.hpp"
 #include "policy/errors.hpp"
 
 namespace headroom::agent {

@@ -6,7 +6,7 @@
 #include <boost/endian/buffers.hpp>
 #include <cstring>
 
-#include "hal/descriptor.hpp"
+#include "hal/system/descriptor.hpp"
 #include "policy/errors.hpp"
 
 namespace headroom::agent {

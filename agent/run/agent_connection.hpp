@@ -4,7 +4,7 @@
 #include <string>
 
 #include "agent/protocol/messages.hpp"
-#include "hal/descriptor.hpp"
+#include "hal/system/descriptor.hpp"
 
 namespace headroom::agent {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "hal/descriptor.hpp"
+#include "hal/system/descriptor.hpp"
 
 namespace headroom::agent {
 

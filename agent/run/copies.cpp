@@ -10,7 +10,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "hal/descriptor.hpp"
+#include "hal/system/descriptor.hpp"
 #include "policy/staging/staging_terms.hpp"
 
 namespace headroom::agent {

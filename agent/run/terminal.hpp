@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include "hal/descriptor.hpp"
+#include "hal/system/descriptor.hpp"
 
 namespace headroom::agent {
 

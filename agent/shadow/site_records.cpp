@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "policy/supplies.hpp"
+#include "policy/books/supplies.hpp"
 
 namespace headroom::agent::shadow {
 namespace {

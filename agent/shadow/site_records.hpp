@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/shadow/evidence.hpp"
-#include "policy/wiring.hpp"
+#include "policy/books/wiring.hpp"
 
 namespace headroom::agent::shadow {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "agent/shadow/site_records.hpp"
-#include "policy/sighting.hpp"
+#include "policy/reports/sighting.hpp"
 
 namespace headroom::agent::shadow {
 namespace {

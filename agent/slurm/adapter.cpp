@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "agent/daemon/log.hpp"
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::slurm {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::slurm {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "agent/slurm/queue_text.hpp"
-#include "config/slurm_table.hpp"
-#include "hal/meters/stop.hpp"
+#include "config/tables/slurm_table.hpp"
+#include "hal/system/stop.hpp"
 #include "policy/errors.hpp"
 
 namespace headroom::slurm {

@@ -5,10 +5,10 @@
 
 #include <thread>
 
-#include "agent/controller/api_paths.hpp"
+#include "agent/controller/api/api_paths.hpp"
 #include "agent/daemon/log.hpp"
 #include "agent/slurm/adapter.hpp"
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::slurm {
 namespace {

@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "agent/slurm/queue_text.hpp"
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::slurm {
 namespace {

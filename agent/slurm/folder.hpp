@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "hal/descriptor.hpp"
+#include "hal/system/descriptor.hpp"
 #include "policy/errors.hpp"
 #include "policy/ids.hpp"
 #include "policy/units.hpp"

@@ -7,7 +7,7 @@
 #include "agent/companion/companion.hpp"
 #include "agent/slurm/steering.hpp"
 #include "agent/slurm/stories.hpp"
-#include "hal/meters/stop.hpp"
+#include "hal/system/stop.hpp"
 
 namespace headroom::slurm {
 

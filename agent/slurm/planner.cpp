@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 #include "policy/estimator.hpp"
 
 namespace headroom::slurm {

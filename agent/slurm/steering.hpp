@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "policy/status.hpp"
-#include "policy/wiring.hpp"
+#include "policy/books/wiring.hpp"
+#include "policy/reports/status.hpp"
 
 // Puts what the core publishes in the terms that Slurm plans with: a licence, and nodes to keep
 // off. It is pure, and it admits nothing: a wrong guess here only costs a job a turn at the gate.

@@ -4,7 +4,7 @@
 
 #include "agent/slurm/notes.hpp"
 #include "agent/slurm/queue_text.hpp"
-#include "policy/status.hpp"
+#include "policy/reports/status.hpp"
 
 // What `headroom why` says of Slurm's jobs.
 

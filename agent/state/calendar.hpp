@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 

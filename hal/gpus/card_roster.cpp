@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::hal {
 namespace {

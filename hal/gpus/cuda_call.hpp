@@ -5,9 +5,9 @@
 #include <span>
 #include <string>
 
-#include "hal/descriptor.hpp"
 #include "hal/gpus/gpu_process.hpp"
 #include "hal/processes/proc.hpp"
+#include "hal/system/descriptor.hpp"
 #include "policy/units.hpp"
 
 // The CUDA driver's process checkpoint, which moves a process's GPU memory to the host and back.

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::hal {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "policy/power_factor.hpp"
+#include "policy/meters/power_factor.hpp"
 
 namespace headroom::hal {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "hal/meters/sample.hpp"
 #include "hal/meters/source.hpp"
-#include "hal/meters/stop.hpp"
+#include "hal/system/stop.hpp"
 
 namespace headroom::hal {
 

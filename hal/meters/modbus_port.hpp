@@ -3,9 +3,9 @@
 #include <atomic>
 #include <memory>
 
-#include "hal/descriptor.hpp"
 #include "hal/meters/endpoint.hpp"
 #include "hal/meters/registers.hpp"
+#include "hal/system/descriptor.hpp"
 
 struct _modbus;  // NOLINT(readability-identifier-naming): libmodbus's name
 

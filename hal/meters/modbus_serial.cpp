@@ -8,8 +8,8 @@
 #include <map>
 #include <set>
 
-#include "hal/meters/clock.hpp"
 #include "hal/meters/modbus_port.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::hal {
 namespace {

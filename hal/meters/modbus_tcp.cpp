@@ -3,9 +3,9 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "hal/meters/clock.hpp"
 #include "hal/meters/modbus_port.hpp"
 #include "hal/meters/resolve.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::hal {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "hal/meters/clock.hpp"
 #include "hal/meters/endpoint.hpp"
 #include "hal/meters/poll_schedule.hpp"
 #include "hal/meters/sample_event.hpp"
-#include "hal/meters/small_thread.hpp"
+#include "hal/system/clock.hpp"
+#include "hal/system/small_thread.hpp"
 
 namespace headroom::hal {
 namespace {

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 #include "policy/quantity_text.hpp"
 
 namespace headroom::hal {

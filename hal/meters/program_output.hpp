@@ -4,7 +4,7 @@
 #include <string>
 
 #include "hal/meters/source.hpp"
-#include "hal/meters/stop.hpp"
+#include "hal/system/stop.hpp"
 #include "policy/errors.hpp"
 
 namespace headroom::hal {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "hal/meters/clock.hpp"
 #include "hal/meters/endpoint.hpp"
+#include "hal/system/clock.hpp"
 #include "policy/quantity_text.hpp"
 
 namespace headroom::hal {

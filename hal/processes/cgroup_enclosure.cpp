@@ -5,8 +5,8 @@
 #include <csignal>
 #include <sstream>
 
-#include "hal/descriptor.hpp"
 #include "hal/processes/enclosure.hpp"
+#include "hal/system/descriptor.hpp"
 
 namespace headroom::hal {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::hal {
 

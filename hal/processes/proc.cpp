@@ -9,7 +9,7 @@
 #include <charconv>
 #include <sstream>
 
-#include "hal/descriptor.hpp"
+#include "hal/system/descriptor.hpp"
 
 namespace headroom::hal {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "policy/quantity_text.hpp"
-#include "policy/victims.hpp"
+#include "policy/shedding/victims.hpp"
 
 namespace headroom {
 namespace {

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "policy/contracts/billing.hpp"
-#include "policy/metering.hpp"
-#include "policy/queue.hpp"
-#include "policy/roster.hpp"
-#include "policy/throttling.hpp"
+#include "policy/gpus/throttling.hpp"
+#include "policy/jobs/roster.hpp"
+#include "policy/meters/metering.hpp"
+#include "policy/queue/queue.hpp"
 
 namespace headroom {
 

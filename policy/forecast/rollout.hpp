@@ -2,8 +2,8 @@
 
 #include <cstddef>
 
+#include "policy/books/wiring.hpp"
 #include "policy/forecast/outlook.hpp"
-#include "policy/wiring.hpp"
 
 namespace headroom {
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <vector>
 
-#include "policy/charging.hpp"
-#include "policy/roster.hpp"
+#include "policy/books/charging.hpp"
+#include "policy/jobs/roster.hpp"
 
 namespace headroom {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "policy/intake.hpp"
+#include "policy/jobs/intake.hpp"
 #include "policy/learning/predictor.hpp"
 #include "policy/learning/run_records.hpp"
 

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "policy/books/wiring.hpp"
 #include "policy/job.hpp"
-#include "policy/wiring.hpp"
 
 namespace headroom {
 

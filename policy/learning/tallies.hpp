@@ -6,9 +6,9 @@
 #include <string>
 #include <utility>
 
-#include "policy/charging.hpp"
+#include "policy/books/charging.hpp"
+#include "policy/jobs/roster.hpp"
 #include "policy/learning/run.hpp"
-#include "policy/roster.hpp"
 
 namespace headroom {
 

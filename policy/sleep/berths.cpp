@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "policy/prospects.hpp"
+#include "policy/queue/prospects.hpp"
 #include "policy/sleep/power_switches.hpp"
 
 namespace headroom {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "policy/ledger.hpp"
-#include "policy/roster.hpp"
+#include "policy/books/ledger.hpp"
+#include "policy/jobs/roster.hpp"
 
 // Where a waiting job could go if nodes were turned on and off for it. These only propose: once
 // the nodes are up, `Placer` has the last word.

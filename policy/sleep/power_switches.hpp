@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "policy/absences.hpp"
-#include "policy/fallbacks.hpp"
+#include "policy/books/absences.hpp"
+#include "policy/books/fallbacks.hpp"
 
 namespace headroom {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "policy/queue.hpp"
+#include "policy/queue/queue.hpp"
 #include "policy/sleep/berths.hpp"
 #include "policy/sleep/power_switches.hpp"
 #include "policy/staging/staging.hpp"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "policy/ledger.hpp"
+#include "policy/books/ledger.hpp"
 
 namespace headroom {
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <span>
 
-#include "policy/ledger.hpp"
-#include "policy/roster.hpp"
+#include "policy/books/ledger.hpp"
+#include "policy/jobs/roster.hpp"
 #include "policy/staging/stay.hpp"
 
 namespace headroom {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "policy/estimator.hpp"
-#include "policy/prospects.hpp"
+#include "policy/queue/prospects.hpp"
 
 namespace headroom {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policy/intake.hpp"
+#include "policy/jobs/intake.hpp"
 #include "policy/staging/disk_queue.hpp"
 #include "policy/staging/stage_calendar.hpp"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/wiring.hpp"
+#include "policy/books/wiring.hpp"
 #include "sim/dry_run.hpp"
 #include "sim/traces/job_builder.hpp"
 

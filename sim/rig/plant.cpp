@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "policy/supplies.hpp"
+#include "policy/books/supplies.hpp"
 
 namespace headroom::rig {
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "hal/descriptor.hpp"
+#include "hal/system/descriptor.hpp"
 
 namespace headroom::rig {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "config/meter_profile.hpp"
+#include "config/meters/meter_profile.hpp"
 #include "config/shipped.hpp"
 #include "hal/meters/endpoint.hpp"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "hal/meters/endpoint.hpp"
+#include "policy/books/supplies.hpp"
 #include "policy/quantity_text.hpp"
-#include "policy/supplies.hpp"
 
 namespace headroom::rig {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "hal/files/power_series.hpp"
 #include "policy/events.hpp"
-#include "policy/status.hpp"
+#include "policy/reports/status.hpp"
 #include "sim/rig/fault.hpp"
 #include "sim/rig/plant.hpp"
 #include "sim/shape.hpp"

@@ -4,8 +4,8 @@
 
 #include <limits>
 
-#include "config/limit_tables.hpp"
 #include "config/names.hpp"
+#include "config/tables/limit_tables.hpp"
 #include "policy/controller.hpp"
 #include "policy/quantity_text.hpp"
 #include "sim/rig/scenario_parts.hpp"

@@ -15,7 +15,7 @@
 #include <list>
 #include <thread>
 
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 #include "policy/errors.hpp"
 #include "sim/rig/pseudo_terminal.hpp"
 

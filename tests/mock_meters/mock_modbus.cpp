@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <optional>
 
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::test {
 namespace {

@@ -11,7 +11,7 @@
 #include <thread>
 #include <vector>
 
-#include "hal/descriptor.hpp"
+#include "hal/system/descriptor.hpp"
 #include "policy/units.hpp"
 
 namespace headroom::test {

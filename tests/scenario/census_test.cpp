@@ -1,4 +1,4 @@
-#include "policy/census.hpp"
+#include "policy/reports/census.hpp"
 
 #include "sim/cluster.hpp"
 #include "tests/scenario/random_site.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "policy/books/supplies.hpp"
 #include "policy/quantity_text.hpp"
-#include "policy/supplies.hpp"
 
 namespace headroom::test {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "hal/temporary_folder.hpp"
+#include "hal/system/temporary_folder.hpp"
 
 namespace headroom::test {
 

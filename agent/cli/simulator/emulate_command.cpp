@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "agent/cli/simulator/emulate_shared.hpp"
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 #include "policy/quantity_text.hpp"
 #include "sim/rig/console.hpp"
 #include "sim/rig/emulated_nodes.hpp"

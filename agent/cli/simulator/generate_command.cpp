@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "agent/program/json_text.hpp"
-#include "config/node_tables.hpp"
+#include "config/tables/node_tables.hpp"
 #include "sim/experiments/job_mix.hpp"
 #include "sim/report/output_file.hpp"
 

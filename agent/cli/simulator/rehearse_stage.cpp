@@ -9,7 +9,7 @@
 #include "agent/cli/simulator/emulate_shared.hpp"
 #include "agent/program/flags.hpp"
 #include "agent/run/job_plan.hpp"
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 namespace {

@@ -7,7 +7,7 @@
 #include "agent/cli/api_client.hpp"
 #include "agent/cli/simulator/rehearse_children.hpp"
 #include "agent/program/address.hpp"
-#include "hal/temporary_folder.hpp"
+#include "hal/system/temporary_folder.hpp"
 #include "sim/rig/job_processes.hpp"
 #include "sim/rig/redirect.hpp"
 #include "sim/rig/rehearsal.hpp"

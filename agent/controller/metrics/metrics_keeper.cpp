@@ -1,13 +1,13 @@
 #include "agent/controller/metrics/metrics_keeper.hpp"
 
-#include "agent/controller/api_paths.hpp"
+#include "agent/controller/api/api_paths.hpp"
+#include "agent/controller/api/scribe.hpp"
 #include "agent/controller/metrics/counters.hpp"
 #include "agent/controller/metrics/process_metrics.hpp"
 #include "agent/controller/metrics/site_metrics.hpp"
-#include "agent/controller/scribe.hpp"
 #include "agent/daemon/log.hpp"
 #include "config/site_file.hpp"
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "agent/controller/metrics/exposition.hpp"
-#include "policy/census.hpp"
-#include "policy/wiring.hpp"
+#include "policy/books/wiring.hpp"
+#include "policy/reports/census.hpp"
 
 namespace headroom::agent {
 

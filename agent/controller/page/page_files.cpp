@@ -6,7 +6,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "agent/controller/api_paths.hpp"
+#include "agent/controller/api/api_paths.hpp"
 #include "agent/daemon/log.hpp"
 #include "config/shipped.hpp"
 

@@ -5,8 +5,8 @@
 #include <array>
 #include <span>
 
-#include "agent/controller/view_parts.hpp"
-#include "policy/digest.hpp"
+#include "agent/controller/api/view_parts.hpp"
+#include "policy/reports/digest.hpp"
 
 namespace headroom::agent {
 namespace {

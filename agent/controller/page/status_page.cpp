@@ -2,13 +2,13 @@
 
 #include <boost/asio/steady_timer.hpp>
 
-#include "agent/controller/api_paths.hpp"
+#include "agent/controller/api/api_paths.hpp"
 #include "agent/controller/names.hpp"
 #include "agent/controller/page/page_files.hpp"
 #include "agent/controller/page/recent_loads.hpp"
 #include "agent/controller/page/shed_book.hpp"
 #include "agent/controller/page/summary.hpp"
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 namespace {

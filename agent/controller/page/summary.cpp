@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <span>
 
+#include "agent/controller/api/view_parts.hpp"
+#include "agent/controller/api/views.hpp"
 #include "agent/controller/page/recent_loads.hpp"
 #include "agent/controller/page/shed_book.hpp"
 #include "agent/controller/page/verdict.hpp"
-#include "agent/controller/view_parts.hpp"
-#include "agent/controller/views.hpp"
 #include "agent/program/json_text.hpp"
 #include "config/site_file.hpp"
 

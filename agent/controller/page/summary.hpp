@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/controller/scribe.hpp"
+#include "agent/controller/api/scribe.hpp"
 
 namespace headroom::agent {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "policy/controller.hpp"
-#include "policy/digest.hpp"
+#include "policy/reports/digest.hpp"
 
 namespace headroom::agent {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "policy/supplies.hpp"
+#include "policy/books/supplies.hpp"
 
 namespace headroom::agent::shadow {
 namespace {

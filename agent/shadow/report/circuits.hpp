@@ -4,7 +4,7 @@
 
 #include "agent/shadow/evidence.hpp"
 #include "agent/shadow/report/meter_fit.hpp"
-#include "policy/wiring.hpp"
+#include "policy/books/wiring.hpp"
 
 namespace headroom::agent::shadow {
 

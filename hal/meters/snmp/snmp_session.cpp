@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "hal/meters/clock.hpp"
 #include "hal/meters/resolve.hpp"
 #include "hal/meters/snmp/snmp_library.hpp"
+#include "hal/system/clock.hpp"
 
 // After the library's main headers, on which it depends.
 #include <net-snmp/library/large_fd_set.h>

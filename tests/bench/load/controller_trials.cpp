@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 #include "tests/bench/load/bench_controller.hpp"
 #include "tests/bench/load/fleet.hpp"
 #include "tests/bench/load/trials.hpp"

@@ -9,8 +9,8 @@
 #include "agent/daemon/channel.hpp"
 #include "agent/protocol/messages.hpp"
 #include "agent/tls/credentials.hpp"
-#include "hal/meters/clock.hpp"
-#include "policy/node_agent.hpp"
+#include "hal/system/clock.hpp"
+#include "policy/node/node_agent.hpp"
 #include "policy/overloaded.hpp"
 
 namespace headroom::test {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 #include "tests/mock_meters/raw_words.hpp"
 
 namespace headroom::test {

@@ -6,7 +6,7 @@
 #include <ctime>
 #include <thread>
 
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 #include "tests/support/files.hpp"
 
 namespace headroom::test {

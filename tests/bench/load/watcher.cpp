@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "agent/http/http.hpp"
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::test {
 namespace {

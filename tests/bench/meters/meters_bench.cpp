@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 
-#include "config/meter_table.hpp"
-#include "hal/meters/clock.hpp"
+#include "config/meters/meter_table.hpp"
 #include "hal/meters/poller.hpp"
+#include "hal/system/clock.hpp"
 #include "tests/mock_meters/raw_words.hpp"
 
 // Polls 256 Modbus TCP meters at 4 Hz, a quarter of them silent, and prints how old a healthy

@@ -7,7 +7,7 @@
 #include <array>
 #include <ctime>
 
-#include "config/meter_table.hpp"
+#include "config/meters/meter_table.hpp"
 #include "hal/meters/poller.hpp"
 #include "tests/mock_meters/raw_words.hpp"
 #include "tests/support/process.hpp"

@@ -4,8 +4,8 @@
 #include <condition_variable>
 #include <random>
 
-#include "hal/meters/clock.hpp"
 #include "hal/processes/proc.hpp"
+#include "hal/system/clock.hpp"
 #include "tests/mock_meters/mock_modbus.hpp"
 #include "tests/support/process.hpp"
 

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "tests/e2e/dry_run/figures.hpp"
+#include "tests/support/figures.hpp"
 
 namespace headroom::test {
 namespace {

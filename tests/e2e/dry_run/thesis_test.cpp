@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "tests/e2e/dry_run/figures.hpp"
+#include "tests/support/figures.hpp"
 
 // The Alibaba trace of Takahashi's thesis. An auditor that shares no code with the simulator
 // checks the schedules.

@@ -4,7 +4,7 @@
 #include <array>
 #include <fstream>
 
-#include "hal/descriptor.hpp"
+#include "hal/system/descriptor.hpp"
 #include "sim/standin/host.hpp"
 #include "tests/e2e/failure/failing_site.hpp"
 

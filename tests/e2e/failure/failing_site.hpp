@@ -1,7 +1,7 @@
 #pragma once
 
 #include "policy/units.hpp"
-#include "tests/e2e/live/live_site.hpp"
+#include "tests/live_site/live_site.hpp"
 
 namespace headroom::test {
 

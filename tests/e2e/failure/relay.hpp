@@ -5,7 +5,7 @@
 #include <thread>
 #include <vector>
 
-#include "hal/descriptor.hpp"
+#include "hal/system/descriptor.hpp"
 
 namespace headroom::test {
 

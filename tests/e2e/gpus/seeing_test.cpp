@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 #include "tests/e2e/gpus/gpu_site.hpp"
 
 namespace headroom::test {

@@ -1,2 +1,2 @@
-headroom_tests(live_tests e2e USES agent_protocol hal_processes)
-add_dependencies(live_tests headroom headroomd headroom-node standin_gpus)
+headroom_tests(live_tests e2e USES live_site)
+add_dependencies(live_tests standin_gpus)

@@ -2,7 +2,7 @@
 #include <fstream>
 
 #include "hal/processes/proc.hpp"
-#include "tests/e2e/live/live_site.hpp"
+#include "tests/live_site/live_site.hpp"
 
 namespace headroom::test {
 namespace {

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "tests/e2e/live/live_site.hpp"
+#include "tests/live_site/live_site.hpp"
 
 namespace headroom::test {
 

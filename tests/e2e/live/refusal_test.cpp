@@ -4,7 +4,7 @@
 #include <csignal>
 
 #include "agent/protocol/messages.hpp"
-#include "tests/e2e/live/live_site.hpp"
+#include "tests/live_site/live_site.hpp"
 
 namespace headroom::test {
 namespace {

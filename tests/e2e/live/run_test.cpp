@@ -3,8 +3,8 @@
 
 #include <csignal>
 
-#include "hal/descriptor.hpp"
-#include "tests/e2e/live/live_site.hpp"
+#include "hal/system/descriptor.hpp"
+#include "tests/live_site/live_site.hpp"
 
 namespace headroom::test {
 namespace {

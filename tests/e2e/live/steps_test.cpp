@@ -1,4 +1,4 @@
-#include "tests/e2e/live/live_site.hpp"
+#include "tests/live_site/live_site.hpp"
 
 namespace headroom::test {
 

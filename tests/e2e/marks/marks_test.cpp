@@ -1,8 +1,8 @@
 #include <csignal>
 #include <fstream>
 
-#include "tests/e2e/live/live_site.hpp"
 #include "tests/e2e/rig/emulator.hpp"
+#include "tests/live_site/live_site.hpp"
 
 namespace headroom::test {
 namespace {

@@ -1,6 +1,6 @@
 #include <boost/json/serialize.hpp>
 
-#include "tests/e2e/dry_run/figures.hpp"
+#include "tests/support/figures.hpp"
 #include "tests/support/files.hpp"
 
 namespace headroom::test {

@@ -2,11 +2,11 @@
 
 #include <boost/json/value_from.hpp>
 
-#include "agent/controller/routes.hpp"
+#include "agent/controller/api/routes.hpp"
 #include "agent/program/json_text.hpp"
-#include "policy/census.hpp"
 #include "policy/effects.hpp"
 #include "policy/forecast/forecaster.hpp"
+#include "policy/reports/census.hpp"
 
 namespace headroom::agent {
 namespace {

@@ -18,9 +18,9 @@ SLURMS_STATES = ["pending", "uncharged", "ended"]
 # They are only sought in the files that write them.
 OUT_OF_REACH = {
     "agent/slurm/stories.cpp": r"SlurmJob\..*|JobReply\.(slurm|shed_s|throttled_s)",
-    "agent/controller/foresight.cpp": r"NodeTypeFit\..*",
-    "agent/controller/views.cpp": r"Hold\.node|Would\.gpu_limit_w",
-    "agent/controller/views_staging.cpp": r"JobStaging\.planned_start_in_s",
+    "agent/controller/keepers/foresight.cpp": r"NodeTypeFit\..*",
+    "agent/controller/api/views.cpp": r"Hold\.node|Would\.gpu_limit_w",
+    "agent/controller/api/views_staging.cpp": r"JobStaging\.planned_start_in_s",
     "agent/history/history_routes.cpp": r"RunPage\.complete_after_unix_s",
 }
 

@@ -1,4 +1,4 @@
-#include "tests/e2e/dry_run/figures.hpp"
+#include "tests/support/figures.hpp"
 
 namespace headroom::test {
 

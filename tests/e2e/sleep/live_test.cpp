@@ -1,7 +1,7 @@
 #include <csignal>
 #include <fstream>
 
-#include "tests/e2e/live/live_site.hpp"
+#include "tests/live_site/live_site.hpp"
 
 namespace headroom::test {
 namespace {

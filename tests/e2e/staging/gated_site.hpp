@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "tests/e2e/live/live_site.hpp"
+#include "tests/live_site/live_site.hpp"
 
 namespace headroom::test {
 

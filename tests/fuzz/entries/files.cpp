@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "hal/descriptor.hpp"
 #include "hal/files/power_series.hpp"
+#include "hal/system/descriptor.hpp"
 #include "sim/plan/flat_site.hpp"
 #include "sim/traces/job_builder.hpp"
 #include "sim/traces/trace_file.hpp"

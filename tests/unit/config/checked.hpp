@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "config/capacity.hpp"
-#include "config/site_warnings.hpp"
+#include "config/warnings/site_warnings.hpp"
 #include "tests/unit/config/site_text.hpp"
 
 namespace headroom::config {

@@ -1,7 +1,7 @@
-#include "config/exposure.hpp"
+#include "config/warnings/exposure.hpp"
 
-#include "config/exposure_warnings.hpp"
 #include "config/shipped.hpp"
+#include "config/warnings/exposure_warnings.hpp"
 #include "tests/unit/config/checked.hpp"
 
 namespace headroom::config {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "config/mode_warnings.hpp"
+#include "config/warnings/mode_warnings.hpp"
 #include "tests/unit/config/checked.hpp"
 
 namespace headroom::config {

@@ -1,6 +1,6 @@
 #include "policy/contracts/calendar.hpp"
 
-#include "config/contract_warnings.hpp"
+#include "config/warnings/contract_warnings.hpp"
 #include "tests/unit/contracts/contract_site.hpp"
 
 namespace headroom::test {

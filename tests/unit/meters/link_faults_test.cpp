@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 #include "tests/mock_meters/raw_words.hpp"
 #include "tests/support/process.hpp"
 #include "tests/unit/meters/polled_site.hpp"

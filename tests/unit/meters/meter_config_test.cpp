@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "config/meter_profile.hpp"
+#include "config/meters/meter_profile.hpp"
 #include "config/shipped.hpp"
 #include "hal/meters/registers.hpp"
 #include "tests/unit/meters/polled_site.hpp"

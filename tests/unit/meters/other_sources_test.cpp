@@ -1,4 +1,4 @@
-#include "hal/meters/clock.hpp"
+#include "hal/system/clock.hpp"
 #include "tests/mock_meters/snmpd.hpp"
 #include "tests/unit/meters/polled_site.hpp"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "config/meter_table.hpp"
+#include "config/meters/meter_table.hpp"
 #include "hal/meters/poller.hpp"
 #include "tests/support/doctest.hpp"
 #include "tests/support/files.hpp"

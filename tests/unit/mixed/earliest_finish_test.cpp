@@ -1,4 +1,4 @@
-#include "policy/finish_times.hpp"
+#include "policy/queue/finish_times.hpp"
 #include "tests/unit/mixed/mixed_site.hpp"
 
 namespace headroom::sim {

@@ -1,4 +1,4 @@
-#include "policy/fallback_plan.hpp"
+#include "policy/node/fallback_plan.hpp"
 
 #include "tests/support/doctest.hpp"
 

@@ -1,4 +1,4 @@
-#include "policy/feed_watch.hpp"
+#include "policy/meters/feed_watch.hpp"
 
 #include <random>
 

@@ -1,8 +1,8 @@
 #include <map>
 #include <set>
 
-#include "policy/node_loads.hpp"
-#include "policy/paged_list.hpp"
+#include "policy/books/node_loads.hpp"
+#include "policy/queue/paged_list.hpp"
 #include "tests/support/doctest.hpp"
 #include "tests/unit/policy/random_books.hpp"
 

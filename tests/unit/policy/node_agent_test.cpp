@@ -1,4 +1,4 @@
-#include "policy/node_agent.hpp"
+#include "policy/node/node_agent.hpp"
 
 #include "tests/support/doctest.hpp"
 

@@ -1,6 +1,6 @@
 #include "tests/unit/policy/random_books.hpp"
 
-#include "policy/placement.hpp"
+#include "policy/queue/placement.hpp"
 
 namespace headroom::test {
 

@@ -3,8 +3,8 @@
 #include <deque>
 #include <random>
 
-#include "policy/prospects.hpp"
-#include "policy/queue.hpp"
+#include "policy/queue/prospects.hpp"
+#include "policy/queue/queue.hpp"
 
 namespace headroom::test {
 

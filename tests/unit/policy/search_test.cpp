@@ -1,7 +1,7 @@
 #include <set>
 
-#include "policy/make_room.hpp"
-#include "policy/strategy.hpp"
+#include "policy/queue/make_room.hpp"
+#include "policy/queue/strategy.hpp"
 #include "tests/support/doctest.hpp"
 #include "tests/unit/policy/random_books.hpp"
 

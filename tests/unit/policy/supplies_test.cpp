@@ -1,4 +1,4 @@
-#include "policy/supplies.hpp"
+#include "policy/books/supplies.hpp"
 
 #include <span>
 

@@ -1,4 +1,4 @@
-#include "policy/wiring.hpp"
+#include "policy/books/wiring.hpp"
 
 #include "tests/support/doctest.hpp"
 

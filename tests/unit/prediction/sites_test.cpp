@@ -1,4 +1,4 @@
-#include "config/prediction_table.hpp"
+#include "config/tables/prediction_table.hpp"
 #include "sim/history/evaluation.hpp"
 #include "tests/unit/prediction/made_up_sites.hpp"
 #include "tests/unit/prediction/runs.hpp"

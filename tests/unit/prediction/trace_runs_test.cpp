@@ -1,6 +1,6 @@
 #include "sim/history/trace_runs.hpp"
 
-#include "config/prediction_table.hpp"
+#include "config/tables/prediction_table.hpp"
 #include "sim/traces/trace_file.hpp"
 #include "tests/support/files.hpp"
 #include "tests/unit/prediction/runs.hpp"

@@ -1,4 +1,4 @@
-#include "config/sleep_table.hpp"
+#include "config/tables/sleep_table.hpp"
 #include "tests/support/doctest.hpp"
 
 namespace headroom::test {

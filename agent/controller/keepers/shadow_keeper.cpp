@@ -1,0 +1,204 @@
+#include "agent/controller/keepers/shadow_keeper.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/thread_pool.hpp>
+
+#include "agent/controller/api/api_paths.hpp"
+#include "agent/controller/names.hpp"
+#include "agent/daemon/log.hpp"
+#include "agent/daemon/state_folder.hpp"
+#include "agent/shadow/swing_store.hpp"
+#include "agent/shadow/witness.hpp"
+#include "agent/state/calendar.hpp"
+
+namespace headroom::agent {
+namespace {
+
+/// The folder may be on flash, so a larger file is written less often.
+constexpr std::int64_t evidence_bytes_a_second = 250;
+constexpr Duration least_between_evidence = std::chrono::minutes{1};
+constexpr Duration most_between_evidence = std::chrono::minutes{15};
+/// Tasks for the clerk, past which swings are dropped and requests refused.
+constexpr int most_clerical_tasks = 8;
+
+Result<shadow::Evidence> read_evidence(const StateFolder& folder) {
+    try {
+        const std::optional<std::string> text = folder.read(shadow::evidence_file);
+        return text ? shadow::decode_evidence(*text) : shadow::Evidence{};
+    } catch (const std::exception& error) {
+        return failure(error.what());
+    }
+}
+
+/// No decision rests on it, so no fault of the file stops the start.
+shadow::Evidence stored_evidence(const Household& household) {
+    Result<shadow::Evidence> evidence = read_evidence(household.folder);
+    if (evidence) {
+        return std::move(*evidence);
+    }
+    const std::filesystem::path file = household.folder.path() / shadow::evidence_file;
+    std::error_code ignored;
+    rename(file, file.string() + ".unread", ignored);
+    household.log.warn(
+        fmt::format("cannot read {}: {}. It is set aside, and the shadow report starts afresh",
+                    file.string(), evidence.error()));
+    return {};
+}
+
+/// The witness works on the control thread. All that touches the swings or the disk is left to a
+/// thread of its own, the clerk.
+class ShadowKeeper final : public Companion {
+public:
+    ShadowKeeper(const Household& household, shadow::SwingStore swings, shadow::Evidence stored)
+        : household_(household), witness_(std::move(stored)), swings_(std::move(swings)) {}
+
+    void brief(const std::shared_ptr<const config::SiteFile>& /*file*/) override {
+        const Time now = hal::monotonic_now();
+        witness_.brief(now, unix_epoch(), household_.core.controller());
+        store_at_ = std::min(store_at_, now + least_between_evidence);
+        briefed_ = true;
+        hand_over(
+            [this, columns = columns_of(witness_.evidence(now))] { swings_.rearrange(columns); });
+    }
+
+    void perform(const Effects& effects) override {
+        if (!briefed_) {
+            return;
+        }
+        const Time now = hal::monotonic_now();
+        if (auto swing = witness_.follow(now, effects.decisions, household_.draws);
+            swing && tasks_ < most_clerical_tasks) {
+            hand_over([this, found = std::move(*swing)] { swings_.add(found); });
+        }
+        if (now >= store_at_) {
+            store();
+        }
+    }
+
+    bool serve(const HttpRequest& request, const Respond& respond) override {
+        const std::span<const std::string> path = request.path;
+        if (path.size() < 2 || !matches(path.first(2), {"v1", "shadow-evidence"})) {
+            return false;
+        }
+        const bool shows = request.method == "GET" && path.size() == 2;
+        const bool forgets = request.method == "DELETE" &&
+                             (path.size() == 2 || matches(path.subspan(2), {"wiring"}) ||
+                              matches(path.subspan(2), {"domains", "*"}));
+        if (!shows && !forgets) {
+            return false;
+        }
+        if (tasks_ >= most_clerical_tasks) {
+            respond(refused(429, "the evidence is busy with other requests; try again"));
+        } else if (shows) {
+            show(respond);
+        } else {
+            forget(path.subspan(2), request.caller, respond);
+        }
+        return true;
+    }
+
+    void retire() override {
+        if (briefed_) {
+            store();
+        }
+        clerk_.join();
+    }
+
+private:
+    /// `task` runs on the clerk's thread, and `then` on the control thread.
+    void hand_over(
+        std::function<void()> task, std::function<void()> then = [] {}) {
+        ++tasks_;
+        post(clerk_, [this, task = std::move(task), then = std::move(then)] {
+            task();
+            post(household_.io, [this, then] {
+                --tasks_;
+                then();
+            });
+        });
+    }
+
+    void show(const Respond& respond) {
+        const auto text = std::make_shared<std::string>();
+        hand_over(
+            [this, text, evidence = witness_.evidence(hal::monotonic_now())]() mutable {
+                *text = encode_evidence(std::move(evidence), swings_.swings());
+            },
+            [text, respond] { respond({.body = std::move(*text)}); });
+    }
+
+    /// `what` is empty for all, or names the wiring or a domain.
+    void forget(std::span<const std::string> what, const std::string& caller,
+                const Respond& respond) {
+        const Site& site = household_.core.controller().site();
+        const Time now = hal::monotonic_now();
+        if (what.size() == 2) {
+            const Result<DomainId> domain = find_named(site.domains, "domain", what.back());
+            if (!domain) {
+                return respond(refused(404, domain.error()));
+            }
+            witness_.forget(now, *domain);
+        } else {
+            witness_.forget_wiring();
+            hand_over([this] { swings_.clear(); });
+        }
+        if (what.empty()) {
+            for (const DomainId domain : site.domains.ids()) {
+                witness_.forget(now, domain);
+            }
+        }
+        household_.log.info(fmt::format("{} reset the shadow report's evidence: {}", caller,
+                                        what.empty() ? "all" : what.back()));
+        store([respond, mode = name_of(site.mode)](const Result<void>& written) {
+            respond(written ? HttpReply{.body = json_text(boost::json::object{{"mode", mode}})}
+                            : refused(500, "a restart would bring it back: " + written.error()));
+        });
+    }
+
+    void store(const std::function<void(const Result<void>&)>& then = [](const auto& /*any*/) {}) {
+        struct Written {
+            Result<void> outcome;
+            std::int64_t bytes = 0;
+        };
+        const auto written = std::make_shared<Written>();
+        store_at_ = never;
+        auto write = [this, written, evidence = witness_.evidence(hal::monotonic_now())]() mutable {
+            const std::string text = encode_evidence(std::move(evidence), swings_.swings());
+            *written = {household_.folder.write(shadow::evidence_file, text, Outlasts::power_cut),
+                        std::ssize(text)};
+            if (!std::exchange(failing_, !written->outcome) && !written->outcome) {
+                household_.log.warn("a restart would lose the shadow report's latest evidence: " +
+                                    written->outcome.error());
+            }
+        };
+        hand_over(std::move(write), [this, written, then] {
+            const Duration pause = std::chrono::seconds{written->bytes / evidence_bytes_a_second};
+            store_at_ = hal::monotonic_now() +
+                        std::clamp(pause, least_between_evidence, most_between_evidence);
+            then(written->outcome);
+        });
+    }
+
+    Household household_;
+    shadow::Witness witness_;
+    bool briefed_ = false;
+    Time store_at_ = never;
+    int tasks_ = 0;
+    /// These two are the clerk's.
+    shadow::SwingStore swings_;
+    bool failing_ = false;
+    boost::asio::thread_pool clerk_{1};
+};
+
+}  // namespace
+
+std::unique_ptr<Companion> make_shadow_keeper(const Household& household) {
+    shadow::Evidence stored = stored_evidence(household);
+    shadow::SwingStore swings(columns_of(stored), std::exchange(stored.swings, {}));
+    return std::make_unique<ShadowKeeper>(household, std::move(swings), std::move(stored));
+}
+
+}  // namespace headroom::agent

@@ -1,0 +1,95 @@
+#include "config/warnings/mode_warnings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "policy/quantity_text.hpp"
+
+namespace headroom::config {
+namespace {
+
+using ModeWarnings = std::vector<std::string>;
+
+void warn_of_reach(const Site& site, const Wiring& wiring, DomainId id, ModeWarnings& warnings) {
+    const Domain& domain = site.domains[id];
+    std::int64_t reached = 0;
+    std::optional<DomainId> first;
+    for (const NodeId node : wiring.nodes_on[wiring.total_of(id)]) {
+        const std::vector<DomainId>& feeds = site.nodes[node].feeds;
+        const auto in_shadow = std::ranges::find_if(
+            feeds, [&](DomainId feed) { return site.mode_of(feed) == Mode::shadow; });
+        if (in_shadow != feeds.end()) {
+            ++reached;
+            first = first.value_or(*in_shadow);
+        }
+    }
+    if (first) {
+        warnings.push_back(
+            fmt::format("{}: it is enforced, so it reaches {} on feeds in shadow mode, such as {}",
+                        domain.name, counted(reached, "node"), site.domains[*first].name));
+    }
+}
+
+void warn_of_harsher_limits(const Site& site, const Wiring& wiring, DomainId id,
+                            ModeWarnings& warnings) {
+    const Domain& domain = site.domains[id];
+    for (const FurtherLimit& further : domain.further_limits) {
+        if (further.harshest > domain.harshest) {
+            warnings.push_back(fmt::format(
+                R"({}: harshest is "{}", but its limit "{}" is enforced too, and may {})",
+                domain.name, name_of(domain.harshest), further.name, name_of(further.harshest)));
+        }
+    }
+    const auto has_own_limit = [&](NodeId node) {
+        return site.nodes[node].limit && std::ranges::count(site.nodes[node].feeds, id) > 0;
+    };
+    if (domain.harshest < Harshest::freeze &&
+        std::ranges::any_of(wiring.nodes_on[wiring.total_of(id)], has_own_limit)) {
+        warnings.push_back(fmt::format(
+            R"({}: harshest is "{}", but its nodes' own limits are enforced too, and may freeze)",
+            domain.name, name_of(domain.harshest)));
+    }
+}
+
+bool preempts(const Site& site) {
+    const Policy policy = site.queue.policy;
+    return (policy == Policy::least_served || policy == Policy::round_robin) &&
+           (site.steps.freeze || site.steps.checkpoint);
+}
+
+}  // namespace
+
+ModeWarnings mode_warnings(const Site& site, const Wiring& wiring) {
+    ModeWarnings warnings;
+    if (site.mode != Mode::mixed) {
+        return warnings;
+    }
+    const Domain* gentle = nullptr;
+    for (const DomainId id : site.domains.ids()) {
+        const Domain& domain = site.domains[id];
+        if (domain.mode == Mode::enforce) {
+            warn_of_reach(site, wiring, id, warnings);
+            warn_of_harsher_limits(site, wiring, id, warnings);
+            gentle = gentle == nullptr && domain.harshest < Harshest::freeze ? &domain : gentle;
+        }
+    }
+    if (gentle != nullptr && preempts(site)) {
+        warnings.push_back(fmt::format(
+            R"({}: harshest is "{}", but the policy "{}" may still stop a job of `headroom run` )"
+            R"(there to let another run; "fifo" and "backfill" never do)",
+            gentle->name, name_of(gentle->harshest), name_of(site.queue.policy)));
+    }
+    bool any_in_shadow = false;
+    for (const NodeId node : site.nodes.ids()) {
+        any_in_shadow = any_in_shadow || site.mode_of(node) == Mode::shadow;
+    }
+    if (any_in_shadow && std::ranges::count(site.schedulers, Owner::kubernetes) > 0) {
+        warnings.emplace_back(
+            "kubernetes: a pod is gated before it has a node, so those for nodes in shadow mode "
+            "too wait while the controller is away");
+    }
+    return warnings;
+}
+
+}  // namespace headroom::config
