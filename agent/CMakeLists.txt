@@ -8,6 +8,8 @@ headroom_library(agent_tls FOLDERS tls USES policy OpenSSL::SSL Threads::Threads
 headroom_library(agent_daemon FOLDERS daemon USES agent_program agent_tls Threads::Threads)
 target_link_libraries(agent_daemon PRIVATE PkgConfig::systemd)
 headroom_library(agent_http FOLDERS http USES agent_program agent_tls Boost::url Threads::Threads)
+# Beast's assertions stay, without the 120 kB of template arguments in their messages.
+target_compile_definitions(agent_http PRIVATE $<$<CONFIG:Release>:__PRETTY_FUNCTION__=__func__>)
 headroom_library(agent_state FOLDERS state USES policy)
 target_link_libraries(agent_state PRIVATE SQLiteCpp)
 headroom_library(agent_history FOLDERS history USES agent_daemon config)
