@@ -3,7 +3,9 @@
 set(CPACK_GENERATOR DEB)
 set(CPACK_SOURCE_GENERATOR "")
 set(CPACK_PACKAGE_NAME headroom)
-set(CPACK_PACKAGE_CONTACT "Headroom maintainers" CACHE STRING "The packages' Maintainer field")
+# The field needs an address, and the project has none.
+set(CPACK_PACKAGE_CONTACT "Headroom maintainers <maintainers@headroom.invalid>"
+  CACHE STRING "The packages' Maintainer field")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
@@ -51,8 +53,8 @@ Headroom lets a site run more GPU servers than its power could feed at
 nameplate. This package has the agent that watches a host's GPUs, and starts,
 slows and stops its jobs. Each GPU host has one.]])
 
-# The two daemons' packages have the same maintainer scripts.
-function(headroom_control_files component daemon)
+# The two daemons' packages have the same maintainer scripts, but for the command that adds a user.
+function(headroom_control_files component daemon add_user)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${component})
   file(CONFIGURE OUTPUT ${folder}/conffiles CONTENT "/etc/default/${daemon}\n")
   set(files ${folder}/conffiles)
@@ -63,7 +65,8 @@ function(headroom_control_files component daemon)
   string(TOUPPER ${component} COMPONENT)
   set(CPACK_DEBIAN_${COMPONENT}_PACKAGE_CONTROL_EXTRA ${files} PARENT_SCOPE)
 endfunction()
-headroom_control_files(controller headroomd)
-headroom_control_files(node headroom-node)
+headroom_control_files(controller headroomd
+  "adduser --quiet --system --group --home /var/lib/headroomd --no-create-home headroom")
+headroom_control_files(node headroom-node "")
 
 include(CPack)

@@ -45,13 +45,28 @@ function(add_file from to)
     COPYONLY NO_SOURCE_PERMISSIONS)
 endfunction()
 
+function(add_copyright_and_changelog component package)
+  set(folder ${component}/usr/share/doc/${package})
+  add_file(copyright ${folder}/copyright)
+  string(TIMESTAMP date "%a, %d %b %Y %H:%M:%S +0000" UTC)
+  file(CONFIGURE OUTPUT "${CPACK_TEMPORARY_DIRECTORY}/${folder}/changelog" CONTENT [[
+${package} (${CPACK_PACKAGE_VERSION}) unstable; urgency=medium
+
+  * Headroom ${CPACK_PACKAGE_VERSION}. The source's commits say what changed.
+
+ -- ${CPACK_PACKAGE_CONTACT}  ${date}
+]])
+  file(CHMOD "${CPACK_TEMPORARY_DIRECTORY}/${folder}/changelog"
+    PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+endfunction()
+
 depend_on_libraries(common headroom)
 depend_on_libraries(controller headroomd)
 depend_on_libraries(node headroom-node)
 
-add_file(copyright common/usr/share/doc/headroom/copyright)
-add_file(copyright controller/usr/share/doc/headroom-controller/copyright)
-add_file(copyright node/usr/share/doc/headroom-node/copyright)
+add_copyright_and_changelog(common headroom)
+add_copyright_and_changelog(controller headroom-controller)
+add_copyright_and_changelog(node headroom-node)
 add_file(headroomd.default controller/etc/default/headroomd)
 add_file(headroom-node.default node/etc/default/headroom-node)
 file(MAKE_DIRECTORY "${CPACK_TEMPORARY_DIRECTORY}/controller/etc/headroom"
@@ -70,7 +85,8 @@ endforeach()
 file(RENAME "${CPACK_TEMPORARY_DIRECTORY}/common/usr/share/zsh/site-functions"
   "${CPACK_TEMPORARY_DIRECTORY}/common/usr/share/zsh/vendor-completions")
 
-execute_process(COMMAND find . -path "*/share/man/*" -type f -exec gzip -9n {} +
+execute_process(
+  COMMAND find . -type f "(" -path "*/share/man/*" -o -name changelog ")" -exec gzip -9n {} +
   WORKING_DIRECTORY "${CPACK_TEMPORARY_DIRECTORY}" COMMAND_ERROR_IS_FATAL ANY)
 execute_process(COMMAND find . -type d -exec chmod 755 {} +
   WORKING_DIRECTORY "${CPACK_TEMPORARY_DIRECTORY}" COMMAND_ERROR_IS_FATAL ANY)
