@@ -3,7 +3,7 @@ set(environment HEADROOM_BIN=${PROJECT_BINARY_DIR}/bin CXX=${CMAKE_CXX_COMPILER}
 foreach(suite IN ITEMS init prefix packages)
   add_test(NAME "install: ${suite}" COMMAND python3 -B -m unittest -v ${suite}_test
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties("install: ${suite}" PROPERTIES LABELS e2e TIMEOUT 300
+  set_tests_properties("install: ${suite}" PROPERTIES LABELS e2e TIMEOUT 600
     ENVIRONMENT "${environment}")
 endforeach()
 # Both write the build tree's install manifests.

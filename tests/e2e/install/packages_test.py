@@ -3,12 +3,27 @@
 import os
 import re
 import shutil
+import subprocess
+import tempfile
 import unittest
+from pathlib import Path
 
-from places import BUILD, PROGRAMS, may_mount, run, scratch_folder
-from programs import SOURCE
+from places import BUILD, ONE_NODE, PROGRAMS, may_mount, run, run_the_demo, scratch_folder
+from programs import SOURCE, eventually
 
 CHECK = SOURCE / "tools/check-portable.py"
+
+
+def cgroup_of_our_own(clean_up):
+    """None where we may not make one of version 2."""
+    mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
+    roots = [path for _, path, kind, *_ in mounts if kind == "cgroup2" and os.access(path, os.W_OK)]
+    if not roots:
+        return None
+    cgroup = Path(tempfile.mkdtemp(prefix="headroom-units-", dir=roots[0]))
+    clean_up(run, "find", cgroup, "-type", "d", "-delete")
+    clean_up(eventually, lambda: "populated 0" in (cgroup / "cgroup.events").read_text())
+    return cgroup
 
 
 class Packages(unittest.TestCase):
@@ -80,6 +95,21 @@ class Packages(unittest.TestCase):
             control.write_text(re.sub(r"Version: |headroom \(= ", r"\g<0>1:", control.read_text()))
             run("dpkg-deb", "-Znone", "--build", newer)
         run(SOURCE / "tests/e2e/install/lifecycle.sh", self.folder)
+
+    def test_systemd_runs_a_site_under_the_units(self):
+        if not may_mount() or not (cgroup := cgroup_of_our_own(self.addCleanup)):
+            self.skipTest("needs the right to mount and to make cgroups")
+        (self.folder / "site.toml").write_text(ONE_NODE + '[control]\nresume_backoff = "1 s"\n')
+        done = subprocess.run([SOURCE / "tests/e2e/install/units.sh", self.folder, cgroup],
+                              stdin=subprocess.DEVNULL, timeout=240)
+        story = (self.folder / "story.log").read_text()
+        self.assertEqual(done.returncode, 0, story)
+        self.assertIn("\nThe story has ended\n", story)
+
+    def test_the_demo_tells_its_story_where_they_are_unpacked(self):
+        for file in self.packages.values():
+            run("dpkg-deb", "--extract", file, self.folder / "unpacked")
+        run_the_demo(self.folder / "unpacked/usr")
 
     def test_anyone_may_read_them_whatever_the_builders_umask(self):
         listing = "".join(run("dpkg-deb", "--contents", file).stdout

@@ -32,6 +32,20 @@ def may_mount():
     return subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode == 0
 
 
+def without_checkout(*words):
+    """Where we may mount, the checkout and the build tree are empty folders to this command."""
+    if not may_mount():
+        return words
+    hide = 'mount -t tmpfs none "$1" && mount -t tmpfs none "$2" && shift 2 && exec "$@"'
+    return ("unshare", "--mount", "sh", "-c", hide, "sh", BUILD, SOURCE, *words)
+
+
+def run_the_demo(prefix):
+    said = run(*without_checkout(prefix / "share/headroom/demo/run"), cwd="/",
+               env={"PATH": "/usr/bin:/bin"}).stdout
+    assert said.endswith("\nracks: 5 jobs finished\n"), said
+
+
 def scratch_folder(clean_up):
     folder = tempfile.TemporaryDirectory(prefix="headroom-install-")
     clean_up(folder.cleanup)

@@ -6,16 +6,7 @@ import shutil
 import unittest
 from pathlib import Path
 
-from places import BUILD, PROGRAMS, may_mount, run, scratch_folder
-from programs import SOURCE
-
-
-def without_checkout(*words):
-    """Where we may mount, the checkout and the build tree are empty folders to this command."""
-    if not may_mount():
-        return words
-    hide = 'mount -t tmpfs none "$1" && mount -t tmpfs none "$2" && shift 2 && exec "$@"'
-    return ("unshare", "--mount", "sh", "-c", hide, "sh", BUILD, SOURCE, *words)
+from places import BUILD, PROGRAMS, run, run_the_demo, scratch_folder
 
 
 class Prefix(unittest.TestCase):
@@ -42,9 +33,7 @@ class Prefix(unittest.TestCase):
                    env={"PATH": f"{self.bin}:/usr/bin:/bin"}).stdout.split()
 
     def test_the_demo_tells_its_story(self):
-        done = run(*without_checkout(self.prefix / "share/headroom/demo/run"), cwd="/",
-                   env={"PATH": "/usr/bin:/bin"})
-        self.assertTrue(done.stdout.endswith("\nracks: 5 jobs finished\n"), done.stdout)
+        run_the_demo(self.prefix)
 
     def test_a_program_finds_its_data_through_a_link_in_the_path(self):
         links = scratch_folder(self.addCleanup)
@@ -78,6 +67,24 @@ class Prefix(unittest.TestCase):
         self.assertEqual(self.completed("headroom", "run", "--", "ls", "--"), [])
         self.assertEqual(self.completed("headroom-node", "--name", "release", "--allow"),
                          ["--allow-throttle"])
+
+    def test_fish_and_zsh_complete_commands_flags_values_and_files(self):
+        share = self.prefix / "share"
+        home = scratch_folder(self.addCleanup)
+        (home / "site.toml").touch()
+        how = {"cwd": home, "timeout": 120,
+               "env": {"PATH": f"{self.bin}:/usr/bin:/bin", "HOME": str(home)}}
+        for typed, word in [("headroom simu", "simulate"), ("headroomd --li", "--listen"),
+                            ("headroom simulate --share-gpus of", "off"),
+                            ("headroom check sit", "site.toml")]:
+            with self.subTest(typed):
+                offered = run("fish", "--no-config", "-c",
+                              "set fish_complete_path $argv[1]; complete -C $argv[2]",
+                              share / "fish/vendor_completions.d", typed, **how).stdout
+                self.assertEqual(re.findall(r"(?m)^\S+", offered), [word])
+                line = run("zsh", "-f", Path(__file__).with_name("complete.zsh"),
+                           share / "zsh/site-functions", typed, **how).stdout
+                self.assertEqual(line.split(), [*typed.split()[:-1], word])
 
     def test_the_units_start_the_programs_where_they_were_installed(self):
         self.first.symlink_to(self.prefix)
