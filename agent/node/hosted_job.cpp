@@ -10,6 +10,8 @@ namespace {
 
 /// Between looks at whether an absent caller still lives.
 constexpr std::chrono::milliseconds absent_caller_pause{250};
+/// For a caller to say how its command ended, when the warden has seen that end first.
+constexpr std::chrono::milliseconds last_word_wait{1000};
 
 }  // namespace
 
@@ -112,7 +114,12 @@ void HostedJob::advance_without_processes() {
     const bool over = caller_ ? goal_ == PartState::ended || (started() && !may_return)
                               : !may_return || !hal::is_alive(record_.caller);
     if (over) {
-        end();
+        const bool word_due = caller_ && !finished_ && goal_ == PartState::running;
+        if (word_due && !std::exchange(waited_for_last_word_, true)) {
+            advance_after(last_word_wait);
+        } else {
+            end();
+        }
         return;
     }
     if (!caller_) {

@@ -115,6 +115,7 @@ private:
     /// The caller has said that the command is over for good.
     bool finished_ = false;
     bool succeeded_ = false;
+    bool waited_for_last_word_ = false;
     std::optional<hal::CudaCall> cuda_call_;
     /// The CUDA driver may not have the job where its goal is.
     bool cuda_call_due_ = true;

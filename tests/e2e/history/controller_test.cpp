@@ -60,6 +60,22 @@ TEST_CASE("a site that does not predict still keeps the energy of every job") {
     CHECK(jobs() == before);
 }
 
+TEST_CASE("a job that ends before its caller can say so is not taken to have failed") {
+    LiveSite site;
+    for (int count = 0; count < 20; ++count) {
+        REQUIRE(site.submit("n1", {"--", "true"}).wait().status == 0);
+    }
+    REQUIRE(site.submit("n1", {"--", "sleep", "0.2"}).wait().status == 0);
+    boost::json::array jobs;
+    REQUIRE(eventually([&] {
+        jobs = site.json({"energy"}).at("jobs").as_array();
+        return !jobs.empty() && jobs.back().at("job") == "n1.21";
+    }));
+    for (const boost::json::value& job : jobs) {
+        CHECK(job.at("state") != "failed");
+    }
+}
+
 TEST_CASE("a damaged history raises an alarm and stops nothing") {
     LiveSite site(predicting_site());
     std::ofstream(site.path("controller/history.db")) << std::string(5000, 'x');
