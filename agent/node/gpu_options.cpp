@@ -5,10 +5,8 @@
 namespace headroom::agent {
 
 void declare_gpu_flags(Flags& flags, GpuOptions& options) {
-    flags.text("--nvml", options.nvml,
-               "The NVML library, or none to leave the GPUs unseen (default " + options.nvml + ")");
-    flags.text("--cuda", options.cuda,
-               "The CUDA driver's library, for checkpoints (default " + options.cuda + ")");
+    flags.text("--nvml", options.nvml, "The NVML library, or none to leave the GPUs unseen");
+    flags.text("--cuda", options.cuda, "The CUDA driver's library, for checkpoints");
     flags.toggle("--allow-throttle", options.allow_throttle,
                  "Let the controller lower this host's GPU power limits");
 }

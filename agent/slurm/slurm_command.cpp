@@ -101,8 +101,7 @@ void add_slurm_command(Flags& program) {
     Flags parent = program.command("slurm", "Take Headroom out of Slurm's path, or put it back");
     const auto add = [&](const char* name, const char* help, int (*run)(const SlurmOptions&)) {
         Flags flags = parent.command(name, help);
-        flags.text("--folder", options->folder,
-                   "The [slurm] table's folder (default " + options->folder + ")");
+        flags.text("--folder", options->folder, "The [slurm] table's folder");
         flags.action([options, run] { return run(*options); });
         return flags;
     };

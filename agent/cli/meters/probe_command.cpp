@@ -86,7 +86,7 @@ Flags::Reader appending_to(std::vector<std::string>& words) {
 void add_probe_command(Flags& flags) {
     const auto given = std::make_shared<ProbeFlags>();
     config::MeterOptions& meter = given->meter;
-    Flags probe = flags.command("probe", "Read one meter, and find what is wrong with its setup.");
+    Flags probe = flags.command("probe", "Read one meter, and find what is wrong with its setup");
     probe
         .text("URL", meter.url,
               "tcp://HOST:PORT, rtu:///dev/PORT?baud=19200&parity=even, snmp://HOST, "
