@@ -18,9 +18,9 @@ Site racks_with_two_feeds(std::size_t racks) {
         site.domains.add(
             {.name = name, .power_limit = watts(7000), .meters = {static_cast<MeterId>(feed)}});
     }
-    for (std::size_t rack = 0; rack < racks; ++rack) {
+    for (std::size_t at = 0; at < racks; ++at) {
         site.nodes.add(
-            {.feeds = {static_cast<DomainId>(rack * 2), static_cast<DomainId>((rack * 2) + 1)}});
+            {.feeds = {static_cast<DomainId>(at * 2), static_cast<DomainId>((at * 2) + 1)}});
     }
     return site;
 }
