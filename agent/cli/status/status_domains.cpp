@@ -19,11 +19,20 @@ std::string operator_note(const boost::json::value& domain) {
                : "operator's limit, for " + shown(domain, "tightened_for_s");
 }
 
-std::string deadline_note(const boost::json::value& row) {
+bool reads_over(const boost::json::value& row, const std::string& unit) {
+    const boost::json::value& measured = row.at("measured" + unit);
+    const boost::json::value& limit = row.at("limit" + unit);
+    return measured.is_number() && limit.is_number() &&
+           measured.to_number<double>() > limit.to_number<double>();
+}
+
+std::string overload_note(const boost::json::value& row, const std::string& unit) {
+    const bool is_contract = row.as_object().contains("contract");
     if (row.at("time_left_s").is_null()) {
-        return "";
+        // In shadow mode no deadline runs for the load of jobs that would have been held.
+        return !is_contract && reads_over(row, unit) ? "OVER by its meter" : "";
     }
-    if (row.as_object().contains("contract")) {
+    if (is_contract) {
         return "OVER";  // No breaker is about to trip.
     }
     const auto left = row.at("time_left_s").to_number<double>();
@@ -67,7 +76,7 @@ void add_limit_row(TextTable& table, const std::string& name, const boost::json:
                    const boost::json::value& row, std::vector<std::string> notes = {}) {
     const std::string unit = row.as_object().contains("phase") ? "_a" : "_w";
     const bool unknown = domain.at("metered") == true && row.at("measured" + unit).is_null();
-    notes.insert(notes.begin(), deadline_note(row));
+    notes.insert(notes.begin(), overload_note(row, unit));
     std::erase(notes, "");
     table.add({name, shown(row, "limit" + unit),
                unknown ? "unknown" : shown(row, "measured" + unit), shown(row, "budget" + unit),
