@@ -1,5 +1,8 @@
 #include "config/toml.hpp"
 
+// toml++ asserts on some bad input, such as "[.a]", that it would go on to refuse.
+#define TOML_ASSERT(condition) static_assert(true)
+
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
