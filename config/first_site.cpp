@@ -64,6 +64,11 @@ feeds = ["rack1"]
 #idle_power = "550 W"
 #gpu_power = "350 W"
 
+# The default policy may freeze a job of `headroom run` to let another run, whatever `harshest`
+# says. "fifo" and "backfill" never do.
+#[queue]
+#policy = "backfill"
+
 # Jobs that users start with `headroom run` need nothing more. For a scheduler's jobs, add a
 # [slurm] or a [kubernetes] table, as the manual's slurm.md and kubernetes.md describe.
 )";

@@ -52,6 +52,17 @@ void warn_of_harsher_limits(const Site& site, const Wiring& wiring, DomainId id,
     }
 }
 
+/// Whether some node of the domain is under no enforced limit that may freeze its jobs.
+bool spares_a_node(const Wiring& wiring, DomainId id) {
+    const auto may_freeze = [&](const Weight& weight) {
+        const Row& row = wiring.rows[weight.row];
+        return !row.only_watched && row.limit != unlimited && row.harshest >= Harshest::freeze;
+    };
+    return std::ranges::any_of(wiring.nodes_on[wiring.total_of(id)], [&](NodeId node) {
+        return std::ranges::none_of(wiring.node_weights[node], may_freeze);
+    });
+}
+
 bool preempts(const Site& site) {
     const Policy policy = site.queue.policy;
     return (policy == Policy::least_served || policy == Policy::round_robin) &&
@@ -62,16 +73,15 @@ bool preempts(const Site& site) {
 
 ModeWarnings mode_warnings(const Site& site, const Wiring& wiring) {
     ModeWarnings warnings;
-    if (site.mode != Mode::mixed) {
-        return warnings;
-    }
     const Domain* gentle = nullptr;
     for (const DomainId id : site.domains.ids()) {
         const Domain& domain = site.domains[id];
-        if (domain.mode == Mode::enforce) {
+        // A site of one rack is wholly enforced from the ladder's first rung.
+        const bool is_gentle = domain.harshest < Harshest::freeze;
+        if (site.mode_of(id) == Mode::enforce && (is_gentle || site.mode == Mode::mixed)) {
             warn_of_reach(site, wiring, id, warnings);
             warn_of_harsher_limits(site, wiring, id, warnings);
-            gentle = gentle == nullptr && domain.harshest < Harshest::freeze ? &domain : gentle;
+            gentle = gentle == nullptr && is_gentle && spares_a_node(wiring, id) ? &domain : gentle;
         }
     }
     if (gentle != nullptr && preempts(site)) {
@@ -84,7 +94,8 @@ ModeWarnings mode_warnings(const Site& site, const Wiring& wiring) {
     for (const NodeId node : site.nodes.ids()) {
         any_in_shadow = any_in_shadow || site.mode_of(node) == Mode::shadow;
     }
-    if (any_in_shadow && std::ranges::count(site.schedulers, Owner::kubernetes) > 0) {
+    if (site.mode == Mode::mixed && any_in_shadow &&
+        std::ranges::count(site.schedulers, Owner::kubernetes) > 0) {
         warnings.emplace_back(
             "kubernetes: a pod is gated before it has a node, so those for nodes in shadow mode "
             "too wait while the controller is away");

@@ -7,7 +7,7 @@
 
 namespace headroom::config {
 
-/// Where a mixed site enforces more, or less, than its file may seem to say.
+/// Where a site enforces more, or less, than its file may seem to say.
 std::vector<std::string> mode_warnings(const Site& site, const Wiring& wiring);
 
 }  // namespace headroom::config

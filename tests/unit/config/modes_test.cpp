@@ -68,4 +68,16 @@ TEST_CASE("check warns where a mixed site enforces more than it seems to") {
     CHECK(mode_warnings(whole.site, whole.wiring).empty());
 }
 
+TEST_CASE("check also warns on the first rung of a site that has only one rack") {
+    const auto rack = [](const std::string& keys) {
+        return "mode = 'shadow'\n" +
+               domain_text("rack", "limit = '20 kW'\nharshest = 'hold'\n" + keys) +
+               dgx_text("one", "'rack'");
+    };
+    CHECK_FALSE(warns_of_mode(rack(""), "may still stop a job"));
+    CHECK(warns_of_mode(rack("mode = 'enforce'"), "may still stop a job"));
+    CHECK(warns_of_mode(rack("mode = 'enforce'\nalso = { name = 'cooling', limit = '18 kW' }"),
+                        R"(its limit "cooling" is enforced too, and may freeze)"));
+}
+
 }  // namespace headroom::config
