@@ -69,8 +69,14 @@ void SwingStore::rearrange(Columns columns) {
     }
     const auto node_goes_to = places_of(columns_.nodes, columns.nodes);
     const auto channel_comes_from = places_of(columns.channels, columns_.channels);
+    const auto is_lost = [&](const Move& move) { return move.tells() && !node_goes_to[move.node]; };
+    std::vector<std::string> kept;
     for (std::string& text : swings_) {
-        const Swing before = parse_swing(text).value();
+        const Swing before = parse_swing(std::exchange(text, {})).value();
+        // What the meters showed of a lost node would be put down to those that moved with it.
+        if (std::ranges::any_of(before.moves, is_lost)) {
+            continue;
+        }
         Swing after;
         for (const Move& move : before.moves) {
             if (const std::optional<std::size_t> node = node_goes_to[move.node]) {
@@ -80,9 +86,12 @@ void SwingStore::rearrange(Columns columns) {
         for (const std::optional<std::size_t>& from : channel_comes_from) {
             after.channels.push_back(from ? before.channels[*from] : std::nullopt);
         }
-        text = text_of(after);
+        if (std::ranges::any_of(after.channels,
+                                [](const auto& watts) { return watts.has_value(); })) {
+            kept.push_back(text_of(after));
+        }
     }
-    *this = SwingStore(std::move(columns), std::move(swings_));
+    *this = SwingStore(std::move(columns), std::move(kept));
 }
 
 void SwingStore::add(const Swing& swing) {

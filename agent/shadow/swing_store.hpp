@@ -21,7 +21,7 @@ class SwingStore {
 public:
     SwingStore(Columns columns, std::vector<std::string> swings);
 
-    /// For another site file. What it lacks is dropped.
+    /// For another site file. Swings that rest on what it lacks are dropped.
     void rearrange(Columns columns);
     void add(const Swing& swing);
     void clear() { *this = SwingStore(std::move(columns_), {}); }

@@ -97,8 +97,9 @@ private:
             add(Gravity::fault, "miswired",
                 fmt::format("{} {} not to be plugged in as the site file says.", some_of(astray),
                             astray.size() == 1 ? "seems" : "seem"),
-                "Trace the cords. If the site file is wrong, correct it and reload. If you move a "
-                "cord, run `headroom shadow-report --reset-wiring`.");
+                "Trace the cords. If the site file is wrong, correct it, reload, and reset the "
+                "domains at both ends. If you move a cord or change a meter's address, run "
+                "`headroom shadow-report --reset-wiring`.");
         } else if (gain && gain->at_most(sure_errors) < least_part_shown) {
             add(Gravity::fault, "meter_misses_load",
                 fmt::format("Its meters show only {}% of the changes in its nodes' GPUs.",

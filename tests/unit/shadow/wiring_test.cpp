@@ -188,7 +188,27 @@ TEST_CASE("a busy node never pushes out the swings of a quiet one") {
     CHECK(std::ranges::count(store.swings(), "1:100 | 110 x ") == 10);
 
     store.rearrange({{"quiet"}, {"new", "a"}});
-    CHECK(std::ranges::count(store.swings(), "0:100 | x 110 ") == 10);
+    CHECK(store.swings() == std::vector<std::string>(10, "0:100 | x 110 "));
+    store.rearrange({{"quiet"}, {"renamed"}});
+    CHECK(store.swings().empty());
+}
+
+TEST_CASE("a node is not named for the load of one that has left the site file") {
+    Racks racks;
+    racks.swing(12, {1}, 1, 0);
+    // n0 always starts as n4 ends, and both are really on a.
+    for (int time = 0; time < 12; ++time) {
+        const double watts = time % 2 == 0 ? 4000 : -4000;
+        racks.evidence.swings.push_back(text_of({{{0, watts}, {4, -watts}}, {0.0, 0.0}}));
+    }
+    CHECK(racks.finding(0) == "moves_with_others");
+
+    SwingStore store(columns_of(racks.evidence), racks.evidence.swings);
+    racks.evidence.nodes[4].name = "renamed";
+    store.rearrange(columns_of(racks.evidence));
+    racks.evidence.swings = store.swings();
+    CHECK(racks.finding(0) == "too_few_changes");
+    CHECK(racks.finding(1) == "agrees");
 }
 
 TEST_CASE("on generated sites most miswired nodes are placed and no other is named") {
