@@ -6,7 +6,6 @@
 namespace headroom::agent::shadow {
 namespace {
 
-constexpr int evidence_version = 1;
 constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();
 constexpr Lines all_lines = 0b111;
 constexpr std::int64_t latest_unix_s = std::int64_t{1} << 33;

@@ -17,6 +17,7 @@
 namespace headroom::agent::shadow {
 
 inline constexpr const char* evidence_file = "shadow.json";
+inline constexpr int evidence_version = 1;
 
 /// What would have befallen a job.
 enum class Setback : std::uint8_t { held, throttled, frozen, preempted, killed, refused };

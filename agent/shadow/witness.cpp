@@ -15,6 +15,8 @@ constexpr Duration longest_between_sightings = std::chrono::seconds{2};
 constexpr Duration between_sweeps = std::chrono::seconds{30};
 /// From its opening, until a fresh core has shed what it found running.
 constexpr Duration carry_over_time = std::chrono::seconds{1};
+/// Less may be only the time between reading two clocks.
+constexpr Duration least_calendar_step = std::chrono::seconds{2};
 
 std::int64_t joules_of(Power power, Duration span) {
     return std::llround(power.real() * in_seconds(span));
@@ -25,8 +27,12 @@ std::int64_t joules_of(Power power, Duration span) {
 void Witness::brief(Time now, Time epoch, const Controller& controller) {
     carrying_over_ = controller_ != nullptr ? setbacks_.catch_up(now) : evidence_.mid_setback;
     setbacks_.end_all(now);
+    if (controller_ == nullptr) {
+        epoch_ = epoch;
+        first_briefed_ = now;
+    }
+    follow_calendar(now, epoch);
     controller_ = &controller;
-    epoch_ = epoch;
     looked_ = now;
     opened_ = never;
     sweep_at_ = now + between_sweeps;
@@ -36,6 +42,28 @@ void Witness::brief(Time now, Time epoch, const Controller& controller) {
     Sampling sampling = sampling_of(controller.site(), controller.wiring());
     channels_ = std::move(sampling.channels);
     swings_ = SwingFinder(sampling.slot);
+}
+
+void Witness::follow_calendar(Time now, Time epoch) {
+    if (std::chrono::abs(epoch - epoch_) < least_calendar_step) {
+        return;
+    }
+    const std::int64_t first = unix_seconds(first_briefed_);
+    const std::int64_t last = unix_seconds(now);
+    epoch_ = epoch;
+    const auto redate = [&](std::int64_t& date) {
+        if (date >= first && date <= last) {
+            date = unix_seconds(now - std::chrono::seconds{last - date});
+        }
+    };
+    for (DomainRecord& domain : evidence_.domains) {
+        redate(domain.since_unix_s);
+        for (LimitRecord& row : domain.limits) {
+            if (row.peak > Power{}) {
+                redate(row.peak_unix_s);
+            }
+        }
+    }
 }
 
 std::optional<Swing> Witness::follow(Time now, std::span<const Decision> decisions,

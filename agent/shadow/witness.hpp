@@ -20,6 +20,8 @@ public:
 
     /// A fresh core, which must last until the next. `epoch` is when 1970 began.
     void brief(Time now, Time epoch, const Controller& controller);
+    /// When the calendar is set, as after a boot with no clock, the dates given so far move too.
+    void follow_calendar(Time now, Time epoch);
     /// After each cycle. It looks at the meters five times a second at most.
     std::optional<Swing> follow(Time now, std::span<const Decision> decisions,
                                 const GpuDraws& draws);
@@ -39,6 +41,7 @@ private:
     SetbackLog setbacks_{evidence_.domains};
     const Controller* controller_ = nullptr;
     Time epoch_;
+    Time first_briefed_ = never;
     Time looked_;
     Time opened_ = never;
     Time sweep_at_;

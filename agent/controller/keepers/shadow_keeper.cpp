@@ -10,6 +10,7 @@
 #include "agent/controller/names.hpp"
 #include "agent/daemon/log.hpp"
 #include "agent/daemon/state_folder.hpp"
+#include "agent/daemon/stored_format.hpp"
 #include "agent/shadow/swing_store.hpp"
 #include "agent/shadow/witness.hpp"
 #include "agent/state/calendar.hpp"
@@ -24,22 +25,31 @@ constexpr Duration most_between_evidence = std::chrono::minutes{15};
 /// Tasks for the clerk, past which swings are dropped and requests refused.
 constexpr int most_clerical_tasks = 8;
 
-Result<shadow::Evidence> read_evidence(const StateFolder& folder) {
-    try {
-        const std::optional<std::string> text = folder.read(shadow::evidence_file);
-        return text ? shadow::decode_evidence(*text) : shadow::Evidence{};
-    } catch (const std::exception& error) {
-        return failure(error.what());
-    }
-}
+struct StoredEvidence {
+    shadow::Evidence evidence;
+    /// Why the file must not be replaced, if a later release wrote it.
+    std::optional<std::string> is_later;
+};
 
 /// No decision rests on it, so no fault of the file stops the start.
-shadow::Evidence stored_evidence(const Household& household) {
-    Result<shadow::Evidence> evidence = read_evidence(household.folder);
-    if (evidence) {
-        return std::move(*evidence);
-    }
+StoredEvidence stored_evidence(const Household& household) {
     const std::filesystem::path file = household.folder.path() / shadow::evidence_file;
+    std::optional<std::string> text;
+    Result<shadow::Evidence> evidence;
+    try {
+        text = household.folder.read(shadow::evidence_file);
+        evidence = text ? shadow::decode_evidence(*text) : shadow::Evidence{};
+    } catch (const std::exception& error) {
+        evidence = failure(error.what());
+    }
+    if (evidence) {
+        return {std::move(*evidence)};
+    }
+    try {
+        refuse_later_format(file, text.value_or(""), "version", shadow::evidence_version);
+    } catch (const InputError& error) {
+        return {.is_later = error.what()};
+    }
     std::error_code ignored;
     rename(file, file.string() + ".unread", ignored);
     household.log.warn(
@@ -52,8 +62,12 @@ shadow::Evidence stored_evidence(const Household& household) {
 /// thread of its own, the clerk.
 class ShadowKeeper final : public Companion {
 public:
-    ShadowKeeper(const Household& household, shadow::SwingStore swings, shadow::Evidence stored)
-        : household_(household), witness_(std::move(stored)), swings_(std::move(swings)) {}
+    ShadowKeeper(const Household& household, shadow::SwingStore swings, StoredEvidence stored)
+        : household_(household),
+          witness_(std::move(stored.evidence)),
+          store_at_(stored.is_later ? Time::min() : never),
+          swings_(std::move(swings)),
+          is_later_(std::move(stored.is_later)) {}
 
     void brief(const std::shared_ptr<const config::SiteFile>& /*file*/) override {
         const Time now = hal::monotonic_now();
@@ -69,6 +83,7 @@ public:
             return;
         }
         const Time now = hal::monotonic_now();
+        witness_.follow_calendar(now, unix_epoch());
         if (auto swing = witness_.follow(now, effects.decisions, household_.draws);
             swing && tasks_ < most_clerical_tasks) {
             hand_over([this, found = std::move(*swing)] { swings_.add(found); });
@@ -167,37 +182,57 @@ private:
         store_at_ = never;
         auto write = [this, written, evidence = witness_.evidence(hal::monotonic_now())]() mutable {
             const std::string text = encode_evidence(std::move(evidence), swings_.swings());
-            *written = {household_.folder.write(shadow::evidence_file, text, Outlasts::power_cut),
-                        std::ssize(text)};
-            if (!std::exchange(failing_, !written->outcome) && !written->outcome) {
-                household_.log.warn("a restart would lose the shadow report's latest evidence: " +
-                                    written->outcome.error());
-            }
+            *written = {write_file(text), std::ssize(text)};
         };
         hand_over(std::move(write), [this, written, then] {
             const Duration pause = std::chrono::seconds{written->bytes / evidence_bytes_a_second};
             store_at_ = hal::monotonic_now() +
                         std::clamp(pause, least_between_evidence, most_between_evidence);
+            take_outcome(written->outcome);
             then(written->outcome);
         });
+    }
+
+    /// On the clerk's thread.
+    Result<void> write_file(std::string_view text) {
+        std::error_code unknown;
+        if (is_later_ &&
+            (exists(household_.folder.path() / shadow::evidence_file, unknown) || unknown)) {
+            return failure(*is_later_);
+        }
+        is_later_.reset();
+        return household_.folder.write(shadow::evidence_file, text, Outlasts::power_cut);
+    }
+
+    void take_outcome(const Result<void>& written) {
+        if (std::exchange(failing_, !written) != !written) {
+            household_.core.tell(
+                Trouble{AlarmKind::store_failing, shadow::evidence_file,
+                        written ? ""
+                                : "a restart would lose the shadow report's latest evidence: " +
+                                      written.error()});
+        }
     }
 
     Household household_;
     shadow::Witness witness_;
     bool briefed_ = false;
-    Time store_at_ = never;
+    /// A later release's file is tried at once, so that its alarm comes with the start.
+    Time store_at_;
     int tasks_ = 0;
+    bool failing_ = false;
     /// These two are the clerk's.
     shadow::SwingStore swings_;
-    bool failing_ = false;
+    std::optional<std::string> is_later_;
     boost::asio::thread_pool clerk_{1};
 };
 
 }  // namespace
 
 std::unique_ptr<Companion> make_shadow_keeper(const Household& household) {
-    shadow::Evidence stored = stored_evidence(household);
-    shadow::SwingStore swings(columns_of(stored), std::exchange(stored.swings, {}));
+    StoredEvidence stored = stored_evidence(household);
+    shadow::SwingStore swings(columns_of(stored.evidence),
+                              std::exchange(stored.evidence.swings, {}));
     return std::make_unique<ShadowKeeper>(household, std::move(swings), std::move(stored));
 }
 

@@ -8,7 +8,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from programs import BIN, Program, eventually
+from programs import BIN, SOURCE, Program, eventually
 
 STANDIN = BIN.parent / "standin"
 METER = '{ profile = "schneider-pm5100", url = "tcp://127.0.0.1:%d", refresh = "200 ms" }'
@@ -141,6 +141,23 @@ class Spell(Site):
         self.assertEqual(self.rack()["name"], "rack1")
         self.assertEqual((self.folder / "state/shadow.json.unread").read_text(), '{"version": 1')
 
+    def test_a_later_release_s_file_is_left_as_it_is_until_it_is_moved_away(self):
+        self.controller.stop()
+        file = self.folder / "state/shadow.json"
+        later = file.read_text().replace('"version":1', '"version":9')
+        file.write_text(later)
+        self.start_controller()
+        self.controller.await_line("subject=shadow.json shadow=true kind=store_failing")
+        self.assertIn("it is of format 9", self.ask("--reset", status=1))
+        self.assertEqual(self.rack()["name"], "rack1")
+        self.controller.stop()
+        self.assertEqual(file.read_text(), later)
+
+        self.start_controller()
+        file.unlink()
+        self.ask("--reset")
+        self.assertEqual(self.rack("--state", file.parent)["name"], "rack1")
+
     def test_control_goes_on_while_evidence_cannot_be_stored(self):
         draft = self.folder / "state/shadow.json.new"
         draft.mkdir()
@@ -152,6 +169,21 @@ class Spell(Site):
         self.controller.stop()
         stored = self.rack("--state", self.folder / "state")
         self.assertEqual(stored["would_have_been"]["refused"]["jobs"], 1)
+
+
+class FirstRelease(unittest.TestCase):
+    def test_its_evidence_gives_the_figures_of_the_spell_that_made_it(self):
+        sample = SOURCE / "tests/e2e/stored/samples/0.1.0/shadow"
+        report = json.loads(subprocess.check_output(
+            [BIN / "headroom", "shadow-report", "--json", "--state", sample]))
+        rack = report["domains"][1]
+        self.assertEqual({kind: (sums["jobs"], sums["time_s"])
+                          for kind, sums in rack["would_have_been"].items() if sums["jobs"]},
+                         {"held": (1, 63.9), "throttled": (1, 44)})
+        self.assertEqual(rack["limits"][0]["peak_w"], 21699.1)
+        self.assertEqual([(node["name"], node["declared"], node["seems"])
+                          for node in report["nodes"] if node["finding"] == "elsewhere"],
+                         [("x1", ["rack-b"], ["rack-c"])])
 
 
 class Wiring(Site):

@@ -5,7 +5,8 @@
 #include "tests/support/files.hpp"
 
 // samples/ holds what each release stored, and is never edited. make_samples.py adds a folder, but
-// for pods.json and notes.json, which would need the schedulers and are written by hand.
+// for pods.json and notes.json, which would need the schedulers and are written by hand,
+// and shadow.json, which is from minutes of jobs on emulated racks with one node miswired.
 
 namespace headroom::test {
 

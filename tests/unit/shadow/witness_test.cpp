@@ -29,7 +29,7 @@ public:
 
     void start_core(const Hello& hello = {}) {
         effects_.clear();
-        witness->brief(now_, Time{}, core_.emplace(site, now_));
+        witness->brief(now_, epoch_, core_.emplace(site, now_));
         tell(hello);
     }
 
@@ -68,6 +68,7 @@ public:
         }
     }
 
+    void set_calendar_ahead(Duration step) { witness->follow_calendar(now_, epoch_ -= step); }
     void forget() { witness->forget(now_, DomainId{}); }
 
     boost::json::value domain(std::size_t at, Duration spell = 1min) {
@@ -87,6 +88,7 @@ private:
     [[nodiscard]] std::optional<Power> gpu_draw(NodeId /*node*/) const override { return {}; }
 
     Time now_{1000h};
+    Time epoch_;
     std::optional<Controller> core_;
     Effects effects_;
 };
@@ -182,6 +184,23 @@ TEST_CASE("time without a controller is no time in shadow and is owned up to") {
     CHECK(is_about(rack.rack().at("in_shadow_s"), 61));
     CHECK(agent::json_text(rack.rack()).find("No controller watched it for 3 h") !=
           std::string::npos);
+}
+
+TEST_CASE("a calendar that is set moves this run's dates and is no absence") {
+    WatchedRack rack;
+    rack.pass(30s, watts(2000));
+    const auto date_of_peak = [&] { return rack.rack().at("limits").at(0).at("peak_at"); };
+    CHECK(date_of_peak() == "1970-02-11T16:00:01Z");
+    rack.set_calendar_ahead(std::chrono::days{365});
+    rack.start_core();
+    rack.pass(30s, watts(1000));
+    CHECK(date_of_peak() == "1971-02-11T16:00:01Z");
+    CHECK(rack.rack().at("since") == "1971-02-11T16:00:00Z");
+    CHECK(agent::json_text(rack.rack()).find("unwatched") == std::string::npos);
+
+    rack.restart({}, 1min);
+    rack.set_calendar_ahead(-2h);
+    CHECK(date_of_peak() == "1971-02-11T16:00:01Z");
 }
 
 TEST_CASE("what is enforced is no would-be decision and no time in shadow") {
