@@ -111,6 +111,10 @@ private:
         if (mixed_ && domain.at("enforced") == false) {
             outlook.emplace_back("shadow");
         }
+        if (const std::string harshest = shown(domain, "harshest");
+            domain.at("enforced") == true && (harshest == "hold" || harshest == "throttle")) {
+            outlook.push_back("up to " + harshest);
+        }
         if (domain.at("tightened") == true) {
             outlook.emplace_back("operator's limit");
         }

@@ -23,6 +23,7 @@ interface Domain extends Row {
   metered: boolean;
   dead: boolean;
   enforced: boolean;
+  harshest: string;
   tightened: boolean;
   trend_percent: Figure[];
 }

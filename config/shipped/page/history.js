@@ -51,11 +51,12 @@ function forecastInWords(one) {
       "dd",
       {},
       html("b", {}, amount(one.expected_w)),
-      html(
-        "span",
-        { class: "faint" },
-        ` ${one.band_calibrated ? "" : "roughly "}${amount(one.low_w)} to ${amount(one.high_w)}`,
-      ),
+      amount(one.low_w) !== amount(one.high_w) &&
+        html(
+          "span",
+          { class: "faint" },
+          ` ${one.band_calibrated ? "" : "roughly "}${amount(one.low_w)} to ${amount(one.high_w)}`,
+        ),
     ),
     warning &&
       html("dd", { class: "remark" }, icon(one.excess === "held" ? "notice" : "warning"), warning),

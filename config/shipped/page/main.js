@@ -131,7 +131,12 @@ async function fetchChart() {
 
 async function look() {
   try {
+    const level = heard.summary?.verdict.level;
     heard.summary = await get("summary");
+    // A forecast from before an overload would contradict it.
+    if (heard.summary?.verdict.level === "critical" && level !== "critical") {
+      heard.forecastAt = -Infinity;
+    }
     heard.heardAt = Date.now();
     heard.trouble = "";
   } catch (error) {

@@ -18,6 +18,8 @@ export const smallSite = 12;
 /** Every bar has its limit this far along, in percent, so that an excess has room to show. */
 const limitAt = 86;
 const deepestIndent = 6;
+/** An overload may outlast these, so a domain that stops at one must not look fully protected. */
+const gentleSteps = ["hold", "throttle"];
 
 /** @param {Gauge} gauge */
 function bar({ load, budget, limit, metered, level }) {
@@ -150,6 +152,7 @@ export function tree({ domains, mode }, view) {
         domain.dead && tag("dead", "critical"),
         domain.tightened && tag("tightened", "notice"),
         mode === "mixed" && !domain.enforced && tag("shadow"),
+        domain.enforced && gentleSteps.includes(domain.harshest) && tag(`up to ${domain.harshest}`),
         !domain.metered && tag("no meter"),
       ),
       figures(gauge),

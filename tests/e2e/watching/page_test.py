@@ -132,6 +132,11 @@ class PageTest(unittest.TestCase):
             self.page.await_text("#verdict", "limit of 4.5 kW, which is not enforced")
             self.doCleanups()
 
+    def test_a_domain_that_may_not_freeze_says_so(self):
+        self.open(small_site().replace('"kill"', '"hold"'))
+        self.page.await_text('#tree [data-key="rack1"]', "up to hold")
+        self.assertEqual(self.page.text("#tree").count("up to"), 1)
+
     def test_a_large_site_is_bounded_searchable_and_keeps_the_readers_place(self):
         page, site = self.page, self.open(large_site(250), nodes=())
         page.await_text("#nodes", "And 950 more")

@@ -154,6 +154,11 @@ class WatchTest(unittest.TestCase):
         errors = (one["error"] for one in objects if "error" in one)
         self.assertIn("no controller answers", next(errors))
 
+    def test_a_domain_that_may_not_freeze_says_so(self):
+        site = WatchedSite(self, small_site().replace('"kill"', '"hold"'))
+        rack1 = next(line for line in self.piped(site.api).stdout if line.startswith(" rack1"))
+        self.assertIn("up to hold", rack1)
+
     def test_a_readers_certificate_is_enough(self):
         site = WatchedSite(self, small_site(), nodes=(), tls=True)
         watcher = self.piped(site.api, "--json", "--cert", site.certs / "people/reader.pem")
