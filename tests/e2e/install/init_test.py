@@ -64,6 +64,8 @@ class Init(unittest.TestCase):
                              (["--nodes", "a[3-"], "nodes"),
                              (["--node-type", "dgx-h10"], "dgx-h100"),
                              (["--derate", "2"], "derate"),
+                             (["--derate", "80%"], "as 0.8"),
+                             (["--limit", ""], "must not be empty"),
                              (["--meter", "tcp://127.0.0.1"], "profile"),
                              (["absent/site.toml"], "cannot write")]:
             with self.subTest(flags):
