@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
 #include <memory>
-#include <sstream>
 
 #include "agent/cli/api_client.hpp"
 #include "agent/cli/shadow_report_text.hpp"
@@ -12,7 +10,7 @@
 #include "agent/program/text_table.hpp"
 #include "agent/shadow/report/report.hpp"
 #include "config/suggest.hpp"
-#include "hal/system/descriptor.hpp"
+#include "hal/system/whole_file.hpp"
 #include "policy/quantity_text.hpp"
 
 namespace headroom::agent {
@@ -39,18 +37,17 @@ Result<std::string> parse_reported_domain(const std::string& name) {
 
 shadow::Evidence evidence_for(const ShadowReportOptions& options) {
     std::string source = "the controller's evidence";
-    std::ostringstream text;
+    Result<std::string> text;
     if (options.state.empty()) {
-        text << json_text(call_api(options.api.api, "GET", {"shadow-evidence"}));
+        text = json_text(call_api(options.api.api, "GET", {"shadow-evidence"}));
     } else {
         source = std::filesystem::path(options.state) / shadow::evidence_file;
-        const std::ifstream file(source);
-        if (!file) {
-            throw InputError(fmt::format("cannot read {}: {}", source, hal::error_text()));
-        }
-        text << file.rdbuf();
+        text = hal::whole_file(source);
     }
-    Result<shadow::Evidence> evidence = shadow::decode_evidence(text.view());
+    if (!text) {
+        throw InputError(text.error());
+    }
+    Result<shadow::Evidence> evidence = shadow::decode_evidence(*text);
     if (!evidence) {
         throw InputError(fmt::format("cannot read {}: {}", source, evidence.error()));
     }

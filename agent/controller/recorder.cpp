@@ -4,7 +4,7 @@
 #include <boost/asio/post.hpp>
 
 #include "agent/recording/segment_file.hpp"
-#include "agent/state/calendar.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 namespace {
@@ -44,7 +44,7 @@ void Recorder::open(const Site& site, Time now) {
     segment_ = {};
     gap_ = false;
     batches_.push_back({.opens_segment = true});
-    add(Opening{recorder_version(), site, now, now - unix_epoch()});
+    add(Opening{recorder_version(), site, now, now - hal::unix_epoch()});
 }
 
 void Recorder::add(const Entry& entry) {

@@ -2,7 +2,7 @@
 
 #include <boost/asio/post.hpp>
 
-#include "agent/state/calendar.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 namespace {
@@ -12,7 +12,8 @@ constexpr std::chrono::seconds longest_write{5};
 
 /// The calendar is a floor, so that nodes still obey a controller that has lost its state.
 std::uint64_t epoch_after(std::uint64_t last) {
-    const auto date = std::chrono::floor<std::chrono::seconds>(hal::monotonic_now() - unix_epoch());
+    const auto date =
+        std::chrono::floor<std::chrono::seconds>(hal::monotonic_now() - hal::unix_epoch());
     return std::max(last + 1, static_cast<std::uint64_t>(std::max<std::int64_t>(date.count(), 0)));
 }
 

@@ -4,6 +4,7 @@
 #include <systemd/sd-daemon.h>
 
 #include "agent/program/text_table.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent::service_manager {
 namespace {
@@ -16,8 +17,7 @@ void ready() { notify("READY=1"); }
 
 // `Type=notify-reload` wants the time, to tell this reload from an earlier one.
 void reloading() {
-    const auto now =
-        std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now().time_since_epoch());
+    const Duration now = hal::monotonic_now().time_since_epoch();
     notify(fmt::format("RELOADING=1\nMONOTONIC_USEC={}", now.count()));
 }
 

@@ -5,10 +5,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <fstream>
-#include <sstream>
-
 #include "hal/system/descriptor.hpp"
+#include "hal/system/whole_file.hpp"
 
 namespace headroom::agent {
 namespace {
@@ -55,13 +53,11 @@ std::optional<std::string> StateFolder::read(const std::string& name) const {
     if (!exists(file)) {
         return std::nullopt;
     }
-    const std::ifstream stream(file, std::ios::binary);
-    if (!stream) {
-        throw InputError(fmt::format("cannot read {}: {}", file.string(), hal::error_text()));
+    Result<std::string> contents = hal::whole_file(file);
+    if (!contents) {
+        throw InputError(contents.error());
     }
-    std::ostringstream contents;
-    contents << stream.rdbuf();
-    return contents.str();
+    return std::move(*contents);
 }
 
 Result<void> StateFolder::write(const std::string& name, std::string_view contents,

@@ -10,9 +10,9 @@
 #include "agent/daemon/log.hpp"
 #include "agent/daemon/state_folder.hpp"
 #include "agent/history/history_routes.hpp"
-#include "agent/state/calendar.hpp"
 #include "agent/state/pace.hpp"
 #include "config/site_file.hpp"
+#include "hal/system/clock.hpp"
 #include "policy/learning/predictor.hpp"
 #include "policy/quantity_text.hpp"
 
@@ -53,7 +53,7 @@ public:
         if (effects.finished_runs.empty()) {
             return;
         }
-        const Duration to_calendar = -unix_epoch().time_since_epoch();
+        const Duration to_calendar = -hal::unix_epoch().time_since_epoch();
         for (const FinishedRun& run : effects.finished_runs) {
             unwritten_.push_back({shifted(run, to_calendar)});
             if (teaches(run, settings())) {
@@ -123,7 +123,7 @@ private:
         if (!site_->site.prediction) {
             return;
         }
-        const Duration from_calendar = unix_epoch().time_since_epoch();
+        const Duration from_calendar = hal::unix_epoch().time_since_epoch();
         PastRuns past;
         past.runs.reserve(lessons_.size());
         for (const FinishedRun& run : lessons_) {

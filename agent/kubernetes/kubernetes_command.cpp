@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <fstream>
-#include <sstream>
 
 #include "agent/kubernetes/release.hpp"
 #include "agent/program/json_text.hpp"
 #include "config/shipped.hpp"
 #include "config/site_file.hpp"
+#include "hal/system/whole_file.hpp"
 
 namespace headroom::agent {
 namespace {
@@ -29,11 +28,11 @@ config::SiteFile load_kubernetes_site(const std::string& path) {
 
 std::string shipped_manifest(const std::string& name) {
     const std::filesystem::path path = config::shipped_path("kubernetes/" + name);
-    std::ostringstream text;
-    if (!(text << std::ifstream(path).rdbuf())) {
+    std::string text = hal::whole_file(path).value_or("");
+    if (text.empty()) {
         throw std::runtime_error("cannot read " + path.string());
     }
-    return text.str();
+    return text;
 }
 
 int print_manifests(const KubernetesOptions& options) {

@@ -13,6 +13,7 @@
 #include "agent/program/text_table.hpp"
 #include "agent/run/job_plan.hpp"
 #include "hal/processes/enclosure.hpp"
+#include "hal/system/null_ended.hpp"
 
 namespace headroom::agent {
 namespace {
@@ -53,10 +54,7 @@ std::vector<std::filesystem::path> candidates_for(const std::string& program) {
     for (const auto& [name, value] : variables) {
         setenv(name.c_str(), value.c_str(), 1);
     }
-    std::vector<char*> argv(command.size() + 1);
-    for (std::size_t word = 0; word < command.size(); ++word) {
-        argv[word] = command[word].data();
-    }
+    const std::vector<char*> argv = hal::null_ended(command);
     execvp(argv.front(), argv.data());
     _exit(say_unrunnable(command.front(), errno));
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "hal/system/descriptor.hpp"
+#include "hal/system/null_ended.hpp"
 #include "policy/staging/staging_terms.hpp"
 
 namespace headroom::agent {
@@ -37,10 +38,7 @@ std::vector<std::string> between_colons(std::string_view text) {
 [[noreturn]] void become_rsync(std::vector<std::string> words, pid_t parent) {
     std::signal(SIGTERM, SIG_DFL);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    std::vector<char*> argv(words.size() + 1);
-    for (std::size_t word = 0; word < words.size(); ++word) {
-        argv[word] = words[word].data();
-    }
+    const std::vector<char*> argv = hal::null_ended(words);
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     if (getppid() == parent) {

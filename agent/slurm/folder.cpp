@@ -5,12 +5,11 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include <fstream>
-#include <sstream>
 #include <thread>
 
 #include "agent/slurm/queue_text.hpp"
 #include "hal/system/clock.hpp"
+#include "hal/system/whole_file.hpp"
 
 namespace headroom::slurm {
 namespace {
@@ -115,9 +114,7 @@ Result<void> Folder::set_terms(const Terms& terms) const {
 }
 
 std::string Folder::read(const std::string& name) const {
-    std::ostringstream contents;
-    contents << std::ifstream(path_ / name).rdbuf();
-    return contents.str();
+    return hal::whole_file(path_ / name).value_or("");
 }
 
 Result<void> Folder::write(const std::string& name, std::string_view contents,

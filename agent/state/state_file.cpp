@@ -9,7 +9,7 @@
 #include <array>
 #include <set>
 
-#include "agent/state/calendar.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 namespace {
@@ -99,7 +99,7 @@ State read_state(SQLite::Database& database) {
         terms.current = quantity_in(row.getColumn(3), max_operator_current);
         if (const SQLite::Column until = row.getColumn(4); !until.isNull()) {
             terms.until =
-                unix_epoch() + std::chrono::seconds{number_in(until, latest_date.count())};
+                hal::unix_epoch() + std::chrono::seconds{number_in(until, latest_date.count())};
         }
     }
     return state;
@@ -119,7 +119,7 @@ Cell cell_of(const std::optional<Milli<Unit>>& quantity) {
 
 Cell cell_of(Time time) {
     const auto since = [&] {
-        return std::chrono::round<std::chrono::seconds>(time - unix_epoch());
+        return std::chrono::round<std::chrono::seconds>(time - hal::unix_epoch());
     };
     return time == never ? Cell{} : Cell{since().count()};
 }

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "hal/gpus/cuda_moves.hpp"
+#include "hal/system/null_ended.hpp"
 
 // The child's standard input is a socket. It sends one packet, `cuda_done` or what went wrong.
 // The parent answers `cuda_done` to say that it has heard.
@@ -44,10 +45,7 @@ Result<void> spawn_cuda_child(const CudaOrder& order, const Descriptor& socket) 
                                    std::to_string(order.target.started),
                                    std::to_string(order.lock_timeout.count()),
                                    order.library};
-    std::vector<char*> argv(words.size() + 1);
-    for (std::size_t i = 0; i < words.size(); ++i) {
-        argv[i] = words[i].data();
-    }
+    const std::vector<char*> argv = null_ended(words);
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, socket.get(), STDIN_FILENO);

@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "hal/system/clock.hpp"
+#include "hal/system/null_ended.hpp"
 #include "policy/quantity_text.hpp"
 
 namespace headroom::hal {
@@ -18,10 +19,7 @@ namespace {
 Result<pid_t> spawn_meter_program(const CommandLink& command, int output, bool with_errors) {
     std::vector<std::string> words{command.program};
     words.insert(words.end(), command.arguments.begin(), command.arguments.end());
-    std::vector<char*> argv(words.size() + 1);
-    for (std::size_t i = 0; i < words.size(); ++i) {
-        argv[i] = words[i].data();
-    }
+    const std::vector<char*> argv = null_ended(words);
 
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);

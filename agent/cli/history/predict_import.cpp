@@ -8,7 +8,7 @@
 #include "agent/cli/history/history_source.hpp"
 #include "agent/http/http.hpp"
 #include "agent/program/json_text.hpp"
-#include "agent/state/calendar.hpp"
+#include "hal/system/clock.hpp"
 #include "policy/quantity_text.hpp"
 
 namespace headroom::agent {
@@ -39,7 +39,7 @@ Duration shift_to_calendar(const FileOfRuns& file) {
     for (const sim::TraceRun& job : file.runs) {
         last = std::max(last, job.run.ended);
     }
-    return (hal::monotonic_now() - unix_epoch()) - last.time_since_epoch();
+    return (hal::monotonic_now() - hal::unix_epoch()) - last.time_since_epoch();
 }
 
 /// Sends runs in requests that the controller's limit allows.

@@ -9,18 +9,9 @@
 #include <csignal>
 #include <fstream>
 
+#include "hal/system/null_ended.hpp"
+
 namespace headroom::agent {
-namespace {
-
-std::vector<char*> null_ended(std::vector<std::string>& words) {
-    std::vector<char*> pointers(words.size() + 1);
-    for (std::size_t word = 0; word < words.size(); ++word) {
-        pointers[word] = words[word].data();
-    }
-    return pointers;
-}
-
-}  // namespace
 
 // Not posix_spawn, which cannot ask for the child to die with its parent.
 RehearsalChild::RehearsalChild(std::vector<std::string> words, std::filesystem::path log,
@@ -33,8 +24,8 @@ RehearsalChild::RehearsalChild(std::vector<std::string> words, std::filesystem::
     if (const char* path = std::getenv("PATH")) {
         environment.push_back(fmt::format("PATH={}", path));
     }
-    const std::vector<char*> arguments = null_ended(words);
-    const std::vector<char*> variables = null_ended(environment);
+    const std::vector<char*> arguments = hal::null_ended(words);
+    const std::vector<char*> variables = hal::null_ended(environment);
     const hal::Descriptor output(open(log_.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0644));
     std::array<int, 2> ends{};
     if (!output || pipe(ends.data()) != 0) {

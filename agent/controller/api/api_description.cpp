@@ -1,10 +1,8 @@
 #include "agent/controller/api/api_description.hpp"
 
-#include <fstream>
-#include <sstream>
-
 #include "agent/controller/api/api_paths.hpp"
 #include "config/shipped.hpp"
+#include "hal/system/whole_file.hpp"
 
 namespace headroom::agent {
 namespace {
@@ -13,11 +11,11 @@ namespace {
 HttpReply read_api_description() {
     try {
         const std::filesystem::path file = config::shipped_path("openapi.yaml");
-        std::ostringstream text;
-        if (text << std::ifstream(file).rdbuf()) {
-            return {.body = std::move(text).str(), .content_type = "application/yaml"};
+        std::string text = hal::whole_file(file).value_or("");
+        if (text.empty()) {
+            return refused(500, "cannot read " + file.string());
         }
-        return refused(500, "cannot read " + file.string());
+        return {.body = std::move(text), .content_type = "application/yaml"};
     } catch (const std::runtime_error& error) {
         return refused(500, error.what());
     }

@@ -6,7 +6,7 @@
 #include <boost/asio/thread_pool.hpp>
 
 #include "agent/controller/keepers/windows_file.hpp"
-#include "agent/state/calendar.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 namespace {
@@ -35,7 +35,7 @@ public:
     void perform(const Effects& /*effects*/) override {
         // Asked twice, since being descheduled between two clocks looks like a step.
         const auto stepped = [&] {
-            return std::chrono::abs(unix_epoch() - told_) >= least_clock_step;
+            return std::chrono::abs(hal::unix_epoch() - told_) >= least_clock_step;
         };
         if (stepped() && stepped()) {  // NOLINT(misc-redundant-expression)
             tell_clock();
@@ -59,7 +59,7 @@ public:
 
 private:
     void tell_clock() {
-        told_ = unix_epoch();
+        told_ = hal::unix_epoch();
         household_.core.tell(ClockSet{told_});
     }
 
@@ -105,7 +105,7 @@ private:
 
     Household household_;
     /// When 1970 began, as the core was last told.
-    Time told_ = unix_epoch();
+    Time told_ = hal::unix_epoch();
     WindowAccounts accounts_;
     WindowAccounts written_;
     Time written_at_ = Time::min();

@@ -7,7 +7,7 @@
 #include "agent/daemon/stored_format.hpp"
 #include "agent/recording/entries.hpp"
 #include "agent/recording/packing.hpp"
-#include "agent/state/calendar.hpp"
+#include "hal/system/clock.hpp"
 
 // A line that names the format and checks the rest, a line with the layout, and the packed runs.
 
@@ -58,13 +58,13 @@ OpenRuns load_open_runs(const StateFolder& folder, Log& log) {
                          "without it");
     }
     rest.remove_prefix(rest.find('\n') + 1);
-    Time origin = unix_epoch();
+    Time origin = hal::unix_epoch();
     return packing::Unpacker(rest, origin).next<OpenRuns>(*layout);
 }
 
 Result<void> save_open_runs(const StateFolder& folder, const OpenRuns& runs) {
     std::string rest = packing::layout_of<OpenRuns>() + '\n';
-    Time origin = unix_epoch();
+    Time origin = hal::unix_epoch();
     packing::Packer(rest, origin)(runs);
     return folder.write(open_runs_name, open_runs_heading(rest) + rest, Outlasts::restart);
 }

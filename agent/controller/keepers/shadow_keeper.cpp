@@ -13,7 +13,7 @@
 #include "agent/daemon/stored_format.hpp"
 #include "agent/shadow/swing_store.hpp"
 #include "agent/shadow/witness.hpp"
-#include "agent/state/calendar.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 namespace {
@@ -71,7 +71,7 @@ public:
 
     void brief(const std::shared_ptr<const config::SiteFile>& /*file*/) override {
         const Time now = hal::monotonic_now();
-        witness_.brief(now, unix_epoch(), household_.core.controller());
+        witness_.brief(now, hal::unix_epoch(), household_.core.controller());
         store_at_ = std::min(store_at_, now + least_between_evidence);
         briefed_ = true;
         hand_over(
@@ -83,7 +83,7 @@ public:
             return;
         }
         const Time now = hal::monotonic_now();
-        witness_.follow_calendar(now, unix_epoch());
+        witness_.follow_calendar(now, hal::unix_epoch());
         if (auto swing = witness_.follow(now, effects.decisions, household_.draws);
             swing && tasks_ < most_clerical_tasks) {
             hand_over([this, found = std::move(*swing)] { swings_.add(found); });

@@ -7,7 +7,7 @@
 
 #include "agent/daemon/stored_format.hpp"
 #include "agent/program/json_text.hpp"
-#include "agent/state/calendar.hpp"
+#include "hal/system/clock.hpp"
 
 namespace headroom::agent {
 namespace {
@@ -63,7 +63,7 @@ SleepRecords load_sleep_records(const StateFolder& folder) {
     try {
         if (const boost::json::value file = boost::json::parse(*text);
             file.at("version") == sleep_file_version) {
-            const Time origin = unix_epoch();
+            const Time origin = hal::unix_epoch();
             SleepRecords records;
             for (const auto& node : file.at("nodes").as_object()) {
                 records.emplace(node.key(), sleep_record_of(node.value().as_object(), origin));
@@ -80,7 +80,7 @@ SleepRecords load_sleep_records(const StateFolder& folder) {
 }
 
 Result<void> save_sleep_records(const StateFolder& folder, const SleepRecords& records) {
-    const Time origin = unix_epoch();
+    const Time origin = hal::unix_epoch();
     boost::json::object nodes;
     for (const auto& [name, record] : records) {
         boost::json::array stops;

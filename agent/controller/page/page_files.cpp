@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <fstream>
-#include <iterator>
 
 #include "agent/controller/api/api_paths.hpp"
 #include "agent/daemon/log.hpp"
 #include "config/shipped.hpp"
+#include "hal/system/whole_file.hpp"
 
 namespace headroom::agent {
 namespace {
@@ -28,8 +27,7 @@ PageFiles::PageFiles(Log& log) {
             const std::string name = entry.path().filename();
             for (const auto& [ending, type] : page_file_types) {
                 if (name.ends_with(ending)) {
-                    std::ifstream file(entry.path());
-                    files_[name] = {.body = {std::istreambuf_iterator<char>(file), {}},
+                    files_[name] = {.body = hal::whole_file(entry.path()).value_or(""),
                                     .content_type = type};
                 }
             }

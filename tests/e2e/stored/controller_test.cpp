@@ -3,8 +3,8 @@
 #include "agent/controller/keepers/windows_file.hpp"
 #include "agent/history/history_file.hpp"
 #include "agent/recording/segment_file.hpp"
-#include "agent/state/calendar.hpp"
 #include "agent/state/state_file.hpp"
+#include "hal/system/clock.hpp"
 #include "tests/e2e/stored/samples.hpp"
 #include "tests/support/doctest.hpp"
 
@@ -63,7 +63,7 @@ TEST_CASE("the first release's sleep.json opens whole") {
     CHECK(sleeper.state == PowerState::off);
     CHECK(sleeper.stops.size() == 1);
     // No date is taken to be later than now.
-    const Time off_at = std::min(unix_epoch() + 1798695533337ms, hal::monotonic_now());
+    const Time off_at = std::min(hal::unix_epoch() + 1798695533337ms, hal::monotonic_now());
     CHECK(std::chrono::abs(sleeper.since - off_at) < 1min);
 }
 
@@ -79,7 +79,7 @@ TEST_CASE("the first release's open-runs opens whole") {
                      tally.steady.count(), tally.measured.count(), tally.measured_energy.milli,
                      tally.peak.milli} ==
           std::array<std::int64_t, 7>{213, 801192, 89484, 287428, 197944, 56, 180000});
-    CHECK(std::chrono::abs(runs[0].until - unix_epoch() - 1798695537s) < 1min);
+    CHECK(std::chrono::abs(runs[0].until - hal::unix_epoch() - 1798695537s) < 1min);
 }
 
 // A member that is added anywhere but at the end of a recorded struct fails this.
