@@ -6,14 +6,12 @@
 #include <cmath>
 #include <memory>
 
+#include "agent/cli/flag_readers.hpp"
 #include "agent/cli/history/history_source.hpp"
 #include "agent/cli/history/predict_import.hpp"
-#include "agent/cli/number_between.hpp"
 #include "agent/program/json_text.hpp"
 #include "agent/program/text_table.hpp"
-#include "config/suggest.hpp"
 #include "config/tables/prediction_table.hpp"
-#include "hal/files/cell_text.hpp"
 #include "policy/quantity_text.hpp"
 #include "sim/history/evaluation.hpp"
 
@@ -27,15 +25,6 @@ struct EvaluateOptions {
     std::optional<Duration> shortest_run;
     bool json = false;
 };
-
-Result<Method> parse_method_name(std::string_view name) {
-    const auto* found = std::ranges::find(method_names, hal::key_of(name), hal::key_of);
-    if (found == method_names.end()) {
-        return failure(fmt::format("no method {}{}", hal::shown(name),
-                                   config::suggestion(name, method_names)));
-    }
-    return static_cast<Method>(found - method_names.begin());
-}
 
 LeftOut unscored(const FileOfRuns& file, const PredictionSettings& settings) {
     LeftOut left_out;
@@ -131,7 +120,7 @@ void add_predict_command(Flags& program) {
         .text("JOBS", options->source.file,
               "A job CSV with power_w, or sacct output with ConsumedEnergyRaw")
         .required();
-    flags.value("--method", "NAME", options->method, parse_method_name,
+    flags.value("--method", "NAME", options->method, one_of<Method>(method_names, "method"),
                 "least-squares, max, mean or best (best)");
     flags.value("--coverage", "FRACTION", options->coverage,
                 number_between(config::least_coverage, config::most_coverage),

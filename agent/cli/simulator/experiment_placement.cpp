@@ -6,7 +6,7 @@
 #include <map>
 #include <memory>
 
-#include "agent/cli/number_between.hpp"
+#include "agent/cli/flag_readers.hpp"
 #include "agent/cli/simulator/experiment_command.hpp"
 #include "agent/program/json_text.hpp"
 #include "agent/program/text_table.hpp"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "agent/cli/flag_readers.hpp"
 #include "agent/cli/simulator/simulate_contracts.hpp"
 #include "agent/cli/simulator/simulate_estimates.hpp"
 #include "agent/cli/simulator/simulate_flags.hpp"
@@ -26,13 +27,6 @@
 namespace headroom::agent {
 namespace {
 
-Result<bool> parse_preempt(std::string_view text) {
-    if (text != "checkpoint" && text != "freeze") {
-        return failure(hal::shown(text) + " is neither checkpoint nor freeze");
-    }
-    return text == "checkpoint";
-}
-
 class Simulate {
 public:
     void declare(Flags& flags) {
@@ -42,7 +36,8 @@ public:
                    "How many nodes share --cap")
             .excludes("--site");
         replay_.declare(flags, "--site");
-        flags.value("--preempt", "checkpoint|freeze", scenario_.jobs.checkpoint, parse_preempt,
+        flags.value("--preempt", "checkpoint|freeze", scenario_.jobs.checkpoint,
+                    either("checkpoint", "freeze"),
                     "Whether jobs can be saved and moved, or only frozen (checkpoint)");
         mixed_.declare(flags);
         gpus_.declare(flags);

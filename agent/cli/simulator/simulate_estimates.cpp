@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/json/object.hpp>
 
+#include "agent/cli/flag_readers.hpp"
 #include "hal/files/cell_text.hpp"
 #include "policy/quantity_text.hpp"
 
@@ -25,10 +26,8 @@ Result<sim::Estimator> parse_estimator(std::string_view text) {
 }
 
 Result<Budgeting> parse_admit_at(std::string_view text) {
-    if (text != "expected" && text != "bound") {
-        return failure(hal::shown(text) + " is neither expected nor bound");
-    }
-    return text == "bound" ? Budgeting::bound : Budgeting::expected;
+    return either("expected", "bound")(text).map(
+        [](bool expected) { return expected ? Budgeting::expected : Budgeting::bound; });
 }
 
 }  // namespace

@@ -4,9 +4,8 @@
 
 #include <algorithm>
 
-#include "agent/cli/number_between.hpp"
+#include "agent/cli/flag_readers.hpp"
 #include "config/node_types.hpp"
-#include "config/suggest.hpp"
 #include "hal/files/cell_text.hpp"
 #include "policy/quantity_text.hpp"
 
@@ -44,33 +43,15 @@ Result<void> add_policies(std::string_view list, std::vector<Policy>& policies) 
     do {
         const std::string_view name = list.substr(0, list.find(','));
         list.remove_prefix(std::min(list.size(), name.size() + 1));
-        const auto* found = std::ranges::find(policy_names, hal::key_of(name), hal::key_of);
-        if (found == policy_names.end()) {
-            return failure(fmt::format("no policy {}{}", hal::shown(name),
-                                       config::suggestion(name, policy_names)));
+        const Result<Policy> policy = one_of<Policy>(policy_names, "policy")(name);
+        if (!policy) {
+            return failure(policy.error());
         }
-        const auto policy = static_cast<Policy>(found - policy_names.begin());
-        if (std::ranges::count(policies, policy) == 0) {
-            policies.push_back(policy);
+        if (std::ranges::count(policies, *policy) == 0) {
+            policies.push_back(*policy);
         }
     } while (!list.empty());
     return {};
-}
-
-Result<Fit> parse_placement(std::string_view name) {
-    const auto* found = std::ranges::find(fit_names, hal::key_of(name), hal::key_of);
-    if (found == fit_names.end()) {
-        return failure(fmt::format("no placement {}{}", hal::shown(name),
-                                   config::suggestion(name, fit_names)));
-    }
-    return static_cast<Fit>(found - fit_names.begin());
-}
-
-Result<bool> parse_on_or_off(std::string_view text) {
-    if (text != "on" && text != "off") {
-        return failure(hal::shown(text) + " is neither on nor off");
-    }
-    return text == "on";
 }
 
 void declare_nodes(Flags& flags, ReplayFlags& values, const std::string& rival) {
@@ -119,7 +100,8 @@ void declare_queue(Flags& flags, ReplayFlags& values) {
         .custom("--policy", "NAME", add_policy,
                 "blind, fifo, round-robin, backfill or least-served; several are compared")
         .repeatable();
-    flags.custom("--placement", "NAME", change(changes, &QueueSettings::placement, parse_placement),
+    flags.custom("--placement", "NAME",
+                 change(changes, &QueueSettings::placement, one_of<Fit>(fit_names, "placement")),
                  "first-fit, best-fit, proportional, earliest-finish or least-energy");
     flags.custom("--quantum", "TIME",
                  change(changes, &QueueSettings::quantum, above_zero(parse_duration)),
@@ -133,7 +115,7 @@ void declare_queue(Flags& flags, ReplayFlags& values) {
         "--victim-ratio", "N", change(changes, &QueueSettings::victim_ratio, whole_number(1, 1000)),
         fmt::format("A victim has had this many times more service ({})", usual.victim_ratio));
     flags.custom("--share-gpus", "on|off",
-                 change(changes, &QueueSettings::share_gpus, parse_on_or_off),
+                 change(changes, &QueueSettings::share_gpus, either("on", "off")),
                  "Whether jobs that ask for part of a GPU share it (off)");
 }
 

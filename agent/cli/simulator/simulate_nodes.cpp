@@ -4,21 +4,11 @@
 
 #include <algorithm>
 
-#include "hal/files/cell_text.hpp"
+#include "agent/cli/flag_readers.hpp"
 #include "policy/quantity_text.hpp"
 #include "sim/traces/node_list.hpp"
 
 namespace headroom::agent {
-namespace {
-
-Result<bool> parse_require_or_ignore(std::string_view text) {
-    if (text != "require" && text != "ignore") {
-        return failure(hal::shown(text) + " is neither require nor ignore");
-    }
-    return text == "require";
-}
-
-}  // namespace
 
 void MixedNodeFlags::declare(Flags& flags) {
     Flags::Option list = flags.text("--node-list", node_list_,
@@ -27,7 +17,7 @@ void MixedNodeFlags::declare(Flags& flags) {
                               "--node-memory", "--idle-power", "--gpu-power", "--thread-power"}) {
         list.excludes(rival);
     }
-    flags.value("--gpu-models", "require|ignore", require_models_, parse_require_or_ignore,
+    flags.value("--gpu-models", "require|ignore", require_models_, either("require", "ignore"),
                 "Whether jobs need the models that they name (require, but not with --nodes)");
     flags.toggle("--known-lengths", known_lengths_,
                  "Tell earliest-finish each job's true length, which no real site knows");

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "agent/cli/number_between.hpp"
+#include "agent/cli/flag_readers.hpp"
 #include "agent/cli/simulator/simulate_flags.hpp"
 #include "config/suggest.hpp"
 #include "hal/files/cell_text.hpp"
