@@ -2,6 +2,7 @@
 
 #include <boost/json/value.hpp>
 
+#include "agent/program/json_list.hpp"
 #include "policy/site.hpp"
 
 namespace headroom::agent {
@@ -15,14 +16,6 @@ boost::json::value or_null(const std::optional<Milli<Unit>>& quantity) {
 inline boost::json::value seconds_until(std::optional<Time> end, Time now) {
     return end.value_or(never) == never ? boost::json::value()
                                         : boost::json::value(in_seconds(*end - now));
-}
-
-boost::json::array list_of(const auto& items, const auto& view) {
-    boost::json::array list;
-    for (const auto& item : items) {
-        list.emplace_back(view(item));
-    }
-    return list;
 }
 
 inline boost::json::array node_names(const Site& site, const std::vector<NodeId>& nodes) {

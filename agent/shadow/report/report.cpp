@@ -7,20 +7,14 @@
 #include <cmath>
 #include <functional>
 
+#include "agent/program/json_list.hpp"
+
 namespace headroom::agent::shadow {
 namespace {
 
 using boost::json::array;
 using boost::json::object;
 using boost::json::value;
-
-array array_of(const auto& items, const auto& view) {
-    array list;
-    for (const auto& item : items) {
-        list.emplace_back(view(item));
-    }
-    return list;
-}
 
 value only_if(bool known, value figure) { return known ? std::move(figure) : value(); }
 value text_or_null(const std::string& text) { return only_if(!text.empty(), text.c_str()); }
@@ -75,7 +69,7 @@ array subtotals_view(std::vector<Subtotal> sums) {
     std::ranges::stable_sort(sums, std::greater{}, [](const Subtotal& sum) {
         return std::pair{sum.milliseconds, sum.jobs};
     });
-    return array_of(sums, [](const Subtotal& sum) {
+    return list_of(sums, [](const Subtotal& sum) {
         return object{{"name", sum.name}, {"jobs", sum.jobs}, {"time_s", time_of(sum)}};
     });
 }
@@ -115,15 +109,15 @@ object domain_view(const Dossier& dossier, DomainId id, Duration spell) {
         {"enforced", domain.enforced},
         {"harshest", name_of(domain.harshest)},
         {"verdict", readiness_names.at(index_of(verdict.readiness))},
-        {"reasons", array_of(verdict.reasons, reason_view)},
+        {"reasons", list_of(verdict.reasons, reason_view)},
         {"next_step", verdict.next_step},
         {"since", date_of(domain.since_unix_s)},
         {"watched_s", seconds_of(domain.watched)},
         {"in_shadow_s", seconds_of(domain.in_shadow)},
         {"busy_s", seconds_of(domain.busy)},
         {"would_have_been", setbacks_view(domain)},
-        {"limits", array_of(domain.limits, row_view)},
-        {"meters", array_of(domain.meters, meter_view)},
+        {"limits", list_of(domain.limits, row_view)},
+        {"meters", list_of(domain.meters, meter_view)},
         {"gain_percent", only_if(gain.has_value(), tenths(gain.value_or(Slope{}).share * 100))}};
 }
 
@@ -131,7 +125,7 @@ object domain_view(const Dossier& dossier, DomainId id, Duration spell) {
 array plugs_view(const Dossier& dossier, const Plugs& plugs) {
     static constexpr auto lines = std::to_array<std::string_view>(
         {"", ":L1", ":L2", ":L1-L2", ":L3", ":L3-L1", ":L2-L3", ""});
-    return array_of(plugs, [&](const PowerSupply& plug) {
+    return list_of(plugs, [&](const PowerSupply& plug) {
         return plug.feed == dossier.circuits.nowhere()
                    ? value()
                    : value(dossier.evidence.domains[index_of(plug.feed)].name +
@@ -214,8 +208,8 @@ object node_view(const Dossier& dossier, std::size_t node) {
             {"changes", check.changes},
             {"declared", plugs_view(dossier, check.declared)},
             {"seems", check.seems ? value(plugs_view(dossier, *check.seems)) : value()},
-            {"moves_with", array_of(companions, std::identity{})},
-            {"shown_on", array_of(check.showings, showing_view)}};
+            {"moves_with", list_of(companions, std::identity{})},
+            {"shown_on", list_of(check.showings, showing_view)}};
 }
 
 }  // namespace
