@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "hal/processes/proc.hpp"
+#include "tests/support/figures.hpp"
 #include "tests/support/small_nodes.hpp"
 
 namespace headroom::test {
@@ -21,11 +22,6 @@ constexpr const char* family_script = R"(
     sh -c "$work" "$0.child" "$0.never" &
     setsid --fork sh -c "$work" "$0.orphan" "$0.never"
     exec sh -c "$work" "$0.command" "$0.finish")";
-
-Words joined(Words first, const Words& second) {
-    first.insert(first.end(), second.begin(), second.end());
-    return first;
-}
 
 bool has_job_records(const std::filesystem::path& state) {
     return std::any_of(std::filesystem::directory_iterator(state), {}, [](const auto& entry) {
@@ -106,13 +102,13 @@ std::filesystem::path LiveSite::path(std::string_view name) const { return folde
 Words LiveSite::agent_words(const std::string& node, std::string_view state) const {
     const Words gpus =
         (node == "n1" ? options_.standin_gpus : options_.standin_gpus_on_n2)
-            ? Words{"--nvml", standin_file("libnvidia-ml.so"), "--cuda", standin_file("libcuda.so")}
+            ? Words{"--nvml", standin_path("libnvidia-ml.so"), "--cuda", standin_path("libcuda.so")}
             : Words{"--nvml", "none"};
     const bool throttles = options_.allow_throttle && gpus[1] != "none";
-    return joined(
-        {program_path("headroom-node"), "--name", node, "--controller", listen_, "--state",
-         path(state)},
-        joined(joined(gpus, options_.node_flags), throttles ? Words{"--allow-throttle"} : Words{}));
+    return followed_by({program_path("headroom-node"), "--name", node, "--controller", listen_,
+                        "--state", path(state)},
+                       followed_by(followed_by(gpus, options_.node_flags),
+                                   throttles ? Words{"--allow-throttle"} : Words{}));
 }
 
 Surroundings LiveSite::on(const std::string& node) const {
@@ -131,10 +127,7 @@ Process LiveSite::submit(const std::string& node, Words words) const {
 Finished LiveSite::headroom(Words words) const { return run_headroom(std::move(words), on("n1")); }
 
 boost::json::value LiveSite::json(Words words) const {
-    words.emplace_back("--json");
-    const Finished finished = headroom(std::move(words));
-    REQUIRE_MESSAGE(finished.status == 0, finished.err);
-    return boost::json::parse(finished.out);
+    return headroom_json(std::move(words), on("n1"));
 }
 
 void LiveSite::limit(Words words) const {
@@ -164,10 +157,6 @@ bool LiveSite::has_alarm(std::string_view kind) const {
     });
 }
 
-std::string standin_file(std::string_view name) {
-    return program_path("headroom").parent_path().parent_path() / "standin" / name;
-}
-
 std::optional<SiteOptions> each_enclosure() {
     std::optional<SiteOptions> options;
     SUBCASE("in a process group") { options = SiteOptions{.node_flags = {"--no-cgroups"}}; }
@@ -184,7 +173,8 @@ std::optional<SiteOptions> each_enclosure() {
 
 Family::Family(const LiveSite& site, const std::string& node, const std::string& name, Words flags)
     : stem_(site.path(name)),
-      run_(site.submit(node, joined(std::move(flags), {"--", "sh", "-c", family_script, stem_}))) {}
+      run_(site.submit(node,
+                       followed_by(std::move(flags), {"--", "sh", "-c", family_script, stem_}))) {}
 
 std::vector<std::uintmax_t> Family::sizes() const {
     std::vector<std::uintmax_t> sizes;

@@ -7,6 +7,7 @@
 
 #include "tests/support/doctest.hpp"
 #include "tests/support/process.hpp"
+#include "tests/support/text.hpp"
 
 namespace headroom::test {
 
@@ -79,9 +80,6 @@ private:
     std::map<std::string, std::optional<Process>> agents_;
 };
 
-/// "libnvidia-ml.so", "libcuda.so" or "gpu-load".
-std::string standin_file(std::string_view name);
-
 /// Both ways of holding a job's processes, as subcases. Absent where there are no cgroups.
 std::optional<SiteOptions> each_enclosure();
 
@@ -110,9 +108,5 @@ private:
 
 /// Sends bytes to a socat address, and returns all that comes back.
 std::string converse(const std::string& address, const std::string& bytes);
-
-inline bool contains(const std::string& text, std::string_view part) {
-    return text.find(part) != std::string::npos;
-}
 
 }  // namespace headroom::test

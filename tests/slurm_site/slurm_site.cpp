@@ -106,7 +106,7 @@ SlurmSite::SlurmSite(const RealSlurm& slurm, SlurmSiteOptions options)
                     "--nvml",
                     "none"};
         if (options_.standin_gpus && node == "n1") {
-            words.back() = standin_beside_programs("libnvidia-ml.so");
+            words.back() = standin_path("libnvidia-ml.so");
             words.emplace_back("--allow-throttle");
         }
         agents_[node].emplace(words, rig);
@@ -197,7 +197,7 @@ void SlurmSite::await_start(const std::string& job) const {
 
 void SlurmSite::await_ready() const {
     await("the ballast", [&] {
-        return has_text(slurm_.as_root({"squeue", "--all", "--name=headroom-ballast",
+        return contains(slurm_.as_root({"squeue", "--all", "--name=headroom-ballast",
                                         "--states=running", "--format=%W"}),
                         "waiting_for_power");
     });
@@ -207,12 +207,8 @@ void SlurmSite::await_ready() const {
 // The answer about an unknown job waits for a look that began after the question.
 void SlurmSite::await_looks() const {
     for (int look = 0; look < 2; ++look) {
-        await("a look", [&] { return has_text(why("999999").err, "Slurm has no job"); });
+        await("a look", [&] { return contains(why("999999").err, "Slurm has no job"); });
     }
-}
-
-std::filesystem::path standin_beside_programs(std::string_view name) {
-    return program_path("headroom").parent_path().parent_path() / "standin" / name;
 }
 
 }  // namespace headroom::test

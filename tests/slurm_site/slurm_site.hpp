@@ -4,6 +4,7 @@
 #include <map>
 
 #include "tests/support/process.hpp"
+#include "tests/support/text.hpp"
 
 namespace headroom::test {
 
@@ -109,12 +110,5 @@ private:
     std::optional<Process> controller_;
     std::map<std::string, std::optional<Process>> agents_;
 };
-
-inline bool has_text(const std::string& text, std::string_view part) {
-    return text.find(part) != std::string::npos;
-}
-
-/// "libnvidia-ml.so" or "gpu-load".
-std::filesystem::path standin_beside_programs(std::string_view name);
 
 }  // namespace headroom::test

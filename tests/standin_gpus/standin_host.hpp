@@ -7,11 +7,6 @@
 
 namespace headroom::test {
 
-/// "libnvidia-ml.so", "libcuda.so" or "gpu-load".
-inline std::string standin_path(std::string_view name) {
-    return program_path("headroom").parent_path().parent_path() / "standin" / name;
-}
-
 /// An emulated host's GPUs, in a folder of their own.
 class StandinHost : private ScratchFolder, public standin::Host {
 public:

@@ -21,6 +21,13 @@ doctest::String Figures::text(std::string_view path) const {
     return boost::json::serialize(at(path)).c_str();
 }
 
+boost::json::value headroom_json(Words words, const Surroundings& surroundings) {
+    words.emplace_back("--json");
+    const Finished finished = run_headroom(std::move(words), surroundings);
+    REQUIRE_MESSAGE(finished.status == 0, finished.err);
+    return boost::json::parse(finished.out);
+}
+
 Words command_line(const std::string& command, const std::filesystem::path& trace,
                    const std::string& flags, const Words& more) {
     Words words{command, trace};

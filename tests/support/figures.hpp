@@ -27,6 +27,9 @@ private:
     boost::json::value json_;
 };
 
+/// What a subcommand prints with `--json`. It must succeed.
+boost::json::value headroom_json(Words words, const Surroundings& surroundings = {});
+
 /// `flags` is split at spaces; `more` is not, so it can hold paths.
 Words command_line(const std::string& command, const std::filesystem::path& trace,
                    const std::string& flags, const Words& more = {});

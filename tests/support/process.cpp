@@ -9,6 +9,8 @@
 #include <csignal>
 #include <thread>
 
+#include "hal/system/null_ended.hpp"
+
 namespace headroom::test {
 namespace {
 
@@ -37,11 +39,7 @@ pid_t spawn(const Words& words, const Surroundings& surroundings,
     }
     line.insert(line.end(), surroundings.environment.begin(), surroundings.environment.end());
     line.insert(line.end(), words.begin(), words.end());
-    std::vector<char*> argv;
-    for (std::string& word : line) {
-        argv.push_back(word.data());
-    }
-    argv.push_back(nullptr);
+    const std::vector<char*> argv = hal::null_ended(line);
 
     posix_spawn_file_actions_t files{};
     posix_spawn_file_actions_init(&files);
@@ -132,6 +130,15 @@ std::optional<Finished> Process::ending() const {
 
 void Process::give_up(std::string_view what) const {
     throw std::runtime_error(fmt::format("{} {}. It wrote:\n{}{}", program_, what, out(), err()));
+}
+
+Words followed_by(Words first, const Words& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+}
+
+std::string standin_path(std::string_view name) {
+    return program_path("headroom").parent_path().parent_path() / "standin" / name;
 }
 
 Finished run(const Words& words, const Surroundings& surroundings) {

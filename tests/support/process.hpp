@@ -24,6 +24,11 @@ inline constexpr std::chrono::seconds patience{60};
 /// A program, which is looked for in PATH unless it has a slash, then its arguments.
 using Words = std::vector<std::string>;
 
+Words followed_by(Words first, const Words& second);
+
+/// The built "libnvidia-ml.so", "libcuda.so" or "gpu-load".
+std::string standin_path(std::string_view name);
+
 struct Surroundings {
     /// "NAME=value", on top of the test's own environment.
     std::vector<std::string> environment;

@@ -63,7 +63,7 @@ TEST_CASE("crowds that stall are bounded and shut nobody out") {
 
     controller.await("it took too long to say who it is");
     CHECK(eventually([&] { return std::ranges::all_of(crowd, &Staller::is_cut_off); }));
-    CHECK_FALSE(mentions(controller.err(), "n1 is lost"));
+    CHECK_FALSE(contains(controller.err(), "n1 is lost"));
 }
 
 TEST_CASE("lines and jobs are bounded before and after a greeting") {
@@ -74,9 +74,9 @@ TEST_CASE("lines and jobs are bounded before and after a greeting") {
         return site.converse_as("certs/nodes/n1.pem", lines);
     };
     CHECK_FALSE(
-        mentions(as_n1(std::string(longest_greeting_line, ' ') + opening_of("n1")), "welcome"));
-    CHECK_FALSE(mentions(controller.err(), "is connected"));
-    CHECK(mentions(as_n1(opening_of("n1") + std::string(longest_link_line, ' ')), "welcome"));
+        contains(as_n1(std::string(longest_greeting_line, ' ') + opening_of("n1")), "welcome"));
+    CHECK_FALSE(contains(controller.err(), "is connected"));
+    CHECK(contains(as_n1(opening_of("n1") + std::string(longest_link_line, ' ')), "welcome"));
     controller.await("node n1 is lost: a message is too long");
 
     std::string flood = opening_of("n1");
@@ -98,7 +98,7 @@ TEST_CASE("another version of the protocol is refused in words that any version 
                                                "\n");
     const std::string_view ours = R"("version":1)";
     reply.replace(reply.find(ours), ours.size(), R"("version":7)");
-    CHECK(mentions(std::get<Refusal>(decode<Downlink>(reply).value()).text,
+    CHECK(contains(std::get<Refusal>(decode<Downlink>(reply).value()).text,
                    "it is of version 2, and this program reads version 1"));
 }
 

@@ -10,7 +10,7 @@ TEST_CASE("certs init makes private files and then only what is missing") {
                              "people/reader.pem", "people/operator.pem"}) {
         CHECK(status(site.path("certs") / file).permissions() == std::filesystem::perms{0600});
     }
-    CHECK_FALSE(mentions(site.read("certs/ca.pem"), "PRIVATE"));
+    CHECK_FALSE(contains(site.read("certs/ca.pem"), "PRIVATE"));
     const std::string authority = site.read("certs/ca.key");
     CHECK(site.certs({"init", "site.toml"}) == "Nothing needed to change.\n");
 
@@ -20,7 +20,7 @@ TEST_CASE("certs init makes private files and then only what is missing") {
           "\n");
     CHECK(site.read("certs/ca.key") == authority);
     site.certs({"renew", "controller"});
-    CHECK(mentions(site.certs({"list"}), "127.0.0.1 127.0.0.9 ::1 ctl.invalid localhost"));
+    CHECK(contains(site.certs({"list"}), "127.0.0.1 127.0.0.9 ::1 ctl.invalid localhost"));
 
     site.certs({"issue", "alice", "--role", "operator", "--days", "7"});
     site.certs({"revoke", "reader"});

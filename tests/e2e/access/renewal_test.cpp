@@ -52,9 +52,9 @@ private:
 
     static void await_one_more(Process& daemon, std::string_view line,
                                const std::function<void()>& cause) {
-        const std::size_t before = times_in(daemon.err(), line);
+        const std::size_t before = occurrences(daemon.err(), line);
         cause();
-        REQUIRE_MESSAGE(eventually([&] { return times_in(daemon.err(), line) > before; }),
+        REQUIRE_MESSAGE(eventually([&] { return occurrences(daemon.err(), line) > before; }),
                         daemon.err());
     }
 
@@ -66,18 +66,18 @@ private:
 
 TEST_CASE("certificates that near their end raise alarms and are renewed under a job") {
     BusySite site({"--days", "20"});
-    CHECK(eventually([&] { return times_in(site.alarms(), "certificate_expiring") == 2; }));
-    CHECK(mentions(site.headroom({"jobs", "--cert", "certs/people/reader.pem"}).err, "expires on"));
+    CHECK(eventually([&] { return occurrences(site.alarms(), "certificate_expiring") == 2; }));
+    CHECK(contains(site.headroom({"jobs", "--cert", "certs/people/reader.pem"}).err, "expires on"));
 
     site.certs({"renew"});
     const std::string fresh = site.read("certs/controller.pem");
     site.put("controller.pem", fresh.substr(0, fresh.size() - 100));
-    CHECK(eventually([&] { return mentions(site.alarms(), "damaged or cut short"); }));
+    CHECK(eventually([&] { return contains(site.alarms(), "damaged or cut short"); }));
     CHECK(site.headroom({"jobs", "--cert", "certs/people/reader.pem"}).status == 0);
 
     site.give_controller(fresh);
     site.give_node(site.read("certs/nodes/n1.pem"));
-    CHECK(eventually([&] { return !mentions(site.alarms(), "certificate"); }));
+    CHECK(eventually([&] { return !contains(site.alarms(), "certificate"); }));
     site.check_job_undisturbed();
 }
 
@@ -122,7 +122,7 @@ TEST_CASE("the authority is replaced under a job") {
     site.give_controller(site.read("next/controller.pem"));
     site.give_node(site.read("next/nodes/n1.pem"));
 
-    CHECK_FALSE(mentions(site.controller().err(), "no longer trusted"));
+    CHECK_FALSE(contains(site.controller().err(), "no longer trusted"));
     CHECK(site.headroom({"jobs", "--cert", "next/people/reader.pem"}).status == 0);
     site.put("old.pem", file("certs/people/reader.pem", "next/ca.pem"));
     check_fails(site.headroom({"jobs", "--cert", "old.pem"}), 1, "not trusted there");

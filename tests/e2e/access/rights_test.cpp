@@ -8,13 +8,13 @@ namespace headroom::test {
 TEST_CASE("a node speaks only for itself and only with a certificate") {
     SecureSite site;
     site.start_controller();
-    CHECK(mentions(site.converse_as("certs/nodes/n2.pem", opening_of("n1")),
+    CHECK(contains(site.converse_as("certs/nodes/n2.pem", opening_of("n1")),
                    "node n2 cannot speak for node n1"));
     site.certs({"issue", "n1", "--role", "operator"});
-    CHECK(mentions(site.converse_as("certs/people/n1.pem", opening_of("n1")),
+    CHECK(contains(site.converse_as("certs/people/n1.pem", opening_of("n1")),
                    "operator n1 cannot speak for node n1"));
     site.agent("n1", "").await("n1 needs --cert too");
-    CHECK_FALSE(mentions(site.controller().err(), "is connected"));
+    CHECK_FALSE(contains(site.controller().err(), "is connected"));
 
     Process agent = site.agent("n1", "certs/nodes/n1.pem", "localhost");
     agent.await("joined the controller");
@@ -35,7 +35,7 @@ TEST_CASE("each end refuses a certificate that it cannot trust") {
     site.put("old.pem",
              agent::pem_text(*old.key) + pem_text(old.certificate) + site.read("certs/ca.pem"));
     site.agent("n1", "old.pem").await("it refuses our certificate: it has expired");
-    CHECK_FALSE(mentions(site.controller().err(), "is connected"));
+    CHECK_FALSE(contains(site.controller().err(), "is connected"));
 
     site.start_controller("certs/controller.pem", "127.0.0.2");
     site.agent("n1", "certs/nodes/n1.pem", "127.0.0.2").await("not for that host");
@@ -54,7 +54,7 @@ TEST_CASE("a certificate's role gives its rights on the API") {
     check_fails(site.headroom({"status", "--cert", "certs/nodes/n1.pem"}), 2, "gives no rights");
     check_fails(site.headroom({"status", "--cert", "certs/controller.pem"}), 1, "another purpose");
     controller.await("denied PUT /v1/domains/rack/limit to reader (certificate)");
-    CHECK(mentions(site.headroom({"status", "--json"}).out, R"("limit_w":9000)"));
+    CHECK(contains(site.headroom({"status", "--json"}).out, R"("limit_w":9000)"));
 
     CHECK(site.start({"env", "HEADROOM_CERT=certs/people/alice.pem", program_path("headroom"),
                       "limit", "rack", "8kW"})
@@ -69,7 +69,7 @@ TEST_CASE("a certificate's role gives its rights on the API") {
         flags.insert(flags.begin(), curl.begin(), curl.end());
         return site.start(flags).wait();
     };
-    CHECK(mentions(curl_with({"--cert", "certs/people/reader.pem"}).out, R"("limit_w":8000)"));
+    CHECK(contains(curl_with({"--cert", "certs/people/reader.pem"}).out, R"("limit_w":8000)"));
     CHECK(curl_with({}).status != 0);
     CHECK(curl_with({"--cert", "certs/people/reader.pem", "--tls-max", "1.2"}).status != 0);
 }
@@ -89,14 +89,14 @@ TEST_CASE("on loopback all may read and only root and the controller's user may 
     };
     CHECK(site.headroom({"limit", "rack", "8kW"}).status == 0);
     controller.await("root (local user) asks for PUT /v1/domains/rack/limit");
-    CHECK(mentions(as_nobody("DELETE", "/v1/domains/rack/limit"), "only root"));
+    CHECK(contains(as_nobody("DELETE", "/v1/domains/rack/limit"), "only root"));
     controller.await("denied DELETE /v1/domains/rack/limit to nobody (local user)");
 
     // The kernel shows a socket that is already closed as root's.
     run({"setpriv", "--reuid=65534", "socat", "-u", "-t", "0", "-", "TCP:" + site.api()},
         {.input = "DELETE /v1/domains/room/limit HTTP/1.1\r\nHost: localhost\r\n\r\n"});
     controller.await("denied DELETE /v1/domains/room/limit");
-    CHECK(mentions(as_nobody("GET", "/v1/status"), R"("limit_w":8000)"));
+    CHECK(contains(as_nobody("GET", "/v1/status"), R"("limit_w":8000)"));
 }
 
 TEST_CASE("beyond loopback everything needs TLS") {

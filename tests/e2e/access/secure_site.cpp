@@ -15,11 +15,6 @@ nodes = [{ names = "n[1-2]", type = "dgx-h100", feeds = ["rack"] }]
 domain = [{ name = "rack", limit = "9 kW" }]
 )";
 
-Words followed_by(Words first, const Words& second) {
-    first.insert(first.end(), second.begin(), second.end());
-    return first;
-}
-
 Words with_cert(Words words, const std::string& cert) {
     return followed_by(std::move(words), cert.empty() ? Words{} : Words{"--cert", cert});
 }
@@ -103,17 +98,7 @@ std::string SecureSite::converse_as(const std::string& cert, const std::string& 
 
 void check_fails(const Finished& finished, int status, std::string_view cause) {
     CHECK_MESSAGE(finished.status == status, finished.err);
-    CHECK_MESSAGE(mentions(finished.err, cause), finished.err);
-}
-
-bool mentions(const std::string& text, std::string_view part) { return times_in(text, part) > 0; }
-
-std::size_t times_in(const std::string& text, std::string_view part) {
-    std::size_t times = 0;
-    for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) {
-        ++times;
-    }
-    return times;
+    CHECK_MESSAGE(contains(finished.err, cause), finished.err);
 }
 
 std::string opening_of(const std::string& node) {

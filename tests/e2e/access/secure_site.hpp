@@ -4,6 +4,7 @@
 
 #include "tests/support/doctest.hpp"
 #include "tests/support/process.hpp"
+#include "tests/support/text.hpp"
 
 namespace headroom::test {
 
@@ -52,9 +53,6 @@ private:
 
 /// The status, and then a part of the message.
 void check_fails(const Finished& finished, int status, std::string_view cause);
-
-bool mentions(const std::string& text, std::string_view part);
-std::size_t times_in(const std::string& text, std::string_view part);
 
 /// The lines with which an agent opens a link.
 std::string opening_of(const std::string& node);

@@ -31,7 +31,7 @@ void check_release(bool agent_is_dead) {
     job.await_work();
     site.limit({"rack1", "1.1kW"});
     job.run().await("is frozen");
-    const Words release{"release", "--nvml", standin_file("libnvidia-ml.so")};
+    const Words release{"release", "--nvml", standin_path("libnvidia-ml.so")};
     const Finished refused = by_hand(site, release);
     CHECK(refused.status == 1);
     CHECK(contains(refused.err, "a controller is in charge"));

@@ -75,7 +75,7 @@ void survive(LiveSite& site, int rounds, const std::function<void()>& crash_and_
     job.let_finish();
     CHECK(job.run().wait().status == 0);
     CHECK(job.is_gone());
-    CHECK(occurrences(job.run().err(), "is frozen") >= rounds / 10);
+    CHECK(std::cmp_greater_equal(occurrences(job.run().err(), "is frozen"), rounds / 10));
     errands.check_each_ran_once();
     site.await_no_jobs();
 }

@@ -62,12 +62,4 @@ void TwoJobs::finish() {
     }
 }
 
-std::ptrdiff_t occurrences(const std::string& text, std::string_view part) {
-    std::ptrdiff_t count = 0;
-    for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) {
-        ++count;
-    }
-    return count;
-}
-
 }  // namespace headroom::test

@@ -27,6 +27,4 @@ struct TwoJobs {
     Family minor;
 };
 
-std::ptrdiff_t occurrences(const std::string& text, std::string_view part);
-
 }  // namespace headroom::test

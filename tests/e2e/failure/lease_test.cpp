@@ -50,7 +50,7 @@ TEST_CASE("an agent that keeps crashing does not renew its lease") {
 TEST_CASE("the end of the lease only throttles where that is enough and the controller undoes it") {
     LiveSite site(riding_site(R"(lease = "1 s",)", true));
     const standin::Host host(site.path("cards"));
-    const std::string load = standin_file("gpu-load");
+    const std::string load = standin_path("gpu-load");
     Process major = site.submit("n1", {"--priority", "5", load});
     major.await("working");
     Process minor = site.submit("n1", {"--gpus", "2", load});

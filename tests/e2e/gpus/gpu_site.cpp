@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/json/parse.hpp>
 
+#include "tests/support/figures.hpp"
 #include "tests/support/small_nodes.hpp"
 
 namespace headroom::test {
@@ -95,10 +95,7 @@ Surroundings GpuSite::surroundings() const {
 }
 
 boost::json::value GpuSite::json(Words words) const {
-    words.emplace_back("--json");
-    const Finished finished = run_headroom(std::move(words), surroundings());
-    REQUIRE_MESSAGE(finished.status == 0, finished.err);
-    return boost::json::parse(finished.out);
+    return headroom_json(std::move(words), surroundings());
 }
 
 }  // namespace headroom::test

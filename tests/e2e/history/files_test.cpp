@@ -1,16 +1,8 @@
-#include <boost/json/parse.hpp>
-
 #include "tests/live_site/live_site.hpp"
+#include "tests/support/figures.hpp"
 
 namespace headroom::test {
 namespace {
-
-boost::json::value printed_by(Words words) {
-    words.emplace_back("--json");
-    const Finished finished = run_headroom(words);
-    REQUIRE_MESSAGE(finished.status == 0, finished.err);
-    return boost::json::parse(finished.out);
-}
 
 double figure_in(const boost::json::value& reply, std::string_view key) {
     return reply.at(key).to_number<double>();
@@ -26,7 +18,7 @@ constexpr std::string_view three_jobs =
 
 TEST_CASE("best meets its goals on the Emmy jobs") {
     if (const auto jobs = shared_path("data/rrze-emmy-job-power/jobs.csv")) {
-        const boost::json::value best = printed_by({"predict", "evaluate", *jobs});
+        const boost::json::value best = headroom_json({"predict", "evaluate", *jobs});
         CHECK(best.at("jobs_scored") == 30472);
         CHECK(figure_in(best, "rmse_w") <= 165);
         CHECK(figure_in(best, "mape_percent") <= 10);
@@ -36,7 +28,7 @@ TEST_CASE("best meets its goals on the Emmy jobs") {
         CHECK(figure_in(best.at("wide_jobs"), "bound_coverage_percent") >= 93);
 
         const boost::json::value mean =
-            printed_by({"predict", "evaluate", *jobs, "--method", "mean"});
+            headroom_json({"predict", "evaluate", *jobs, "--method", "mean"});
         CHECK(figure_in(mean, "rmse_w") == doctest::Approx(174).epsilon(0.01));
     }
 }
@@ -44,7 +36,7 @@ TEST_CASE("best meets its goals on the Emmy jobs") {
 TEST_CASE("evaluate says why it scored nothing and refuses a file with no power") {
     ScratchFolder folder;
     const boost::json::value reply =
-        printed_by({"predict", "evaluate", folder.write("a", three_jobs)});
+        headroom_json({"predict", "evaluate", folder.write("a", three_jobs)});
     CHECK(reply.at("jobs_scored") == 0);
     CHECK(reply.at("jobs_total") == 3);
     CHECK(reply.at("rmse_w").is_null());
@@ -71,10 +63,10 @@ TEST_CASE("energy counts every job and keeps users' text as text") {
           "c,\"'=SUM(A1,A2)\",?[2Jwipe,,1,done,1.400000,estimated\n");
     CHECK_FALSE(contains(run_headroom({"energy", jobs}).out, "\x1b"));
 
-    const boost::json::value reply = printed_by({"energy", jobs});
+    const boost::json::value reply = headroom_json({"energy", jobs});
     CHECK(reply.at("users").at(0).at("kwh") == 8.01);
     CHECK(reply.at("jobs").at(2).at("kwh").is_null());
-    CHECK(printed_by({"energy", jobs, "--user", "ann"}).at("jobs").as_array().size() == 2);
+    CHECK(headroom_json({"energy", jobs, "--user", "ann"}).at("jobs").as_array().size() == 2);
 }
 
 TEST_CASE("screen goes by a trial or by a history") {
@@ -82,7 +74,7 @@ TEST_CASE("screen goes by a trial or by a history") {
     const std::string jobs = folder.write("jobs.csv", three_jobs);
     const auto nodes = [](Words words) {
         words.insert(words.begin(), {"screen", "--allowance", "100kW"});
-        return figure_in(printed_by(words), "max_nodes");
+        return figure_in(headroom_json(words), "max_nodes");
     };
     CHECK(nodes({"--trial-power", "8kW", "--trial-nodes", "2"}) == 25);
     CHECK(nodes({"--trial-power", "8kW", "--trial-nodes", "2", "--margin", "25"}) == 20);

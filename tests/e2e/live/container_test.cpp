@@ -113,7 +113,7 @@ TEST_CASE("a container's GPUs are a stranger's until it is adopted") {
     Process job = site.submit("n1", engine.labelled_run());
     const std::string label = job.await("headroom.job=");
     const MockContainer container(
-        {standin_file("gpu-load"), "--watts", "500", "--seconds", "300"},
+        {standin_path("gpu-load"), "--watts", "500", "--seconds", "300"},
         {.environment = {"CUDA_VISIBLE_DEVICES=0,1",
                          "HEADROOM_STANDIN=" + site.path("cards").string()}});
     const auto second_card = [&] { return site.json({"status"}).at_pointer("/nodes/0/cards/1"); };

@@ -12,7 +12,7 @@ SiteOptions with_cards(std::string steps = "") {
 
 Process start_cuda_job(const LiveSite& site, const std::string& script = "exec $0 --until finish") {
     return site.submit(
-        "n1", {"--gpus", "2", "--cuda-checkpoint", "sh", "-c", script, standin_file("gpu-load")});
+        "n1", {"--gpus", "2", "--cuda-checkpoint", "sh", "-c", script, standin_path("gpu-load")});
 }
 
 /// Once the node has seen the first job on its GPUs.
@@ -22,7 +22,7 @@ Process start_rival(const LiveSite& site) {
         return !cards.as_array().empty() && cards.at(0).at("job") == "n1.1";
     }));
     return site.submit(
-        "n1", {"--gpus", "3", "--priority", "5", standin_file("gpu-load"), "--until", "leave"});
+        "n1", {"--gpus", "3", "--priority", "5", standin_path("gpu-load"), "--until", "leave"});
 }
 
 void create(const LiveSite& site, std::string_view name, std::string_view text = "") {

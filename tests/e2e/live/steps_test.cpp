@@ -26,7 +26,7 @@ TEST_CASE("a frozen job whose GPUs draw on stays charged until it is killed") {
     LiveSite site({.rack1 = R"(harshest = "kill")",
                    .control = R"(stop_timeout = "2 s",)",
                    .standin_gpus = true});
-    Process job = site.submit("n1", {standin_file("gpu-load"), "--drain-ms", "3600000"});
+    Process job = site.submit("n1", {standin_path("gpu-load"), "--drain-ms", "3600000"});
     REQUIRE(eventually([&] {
         const boost::json::value cards = site.json({"status"}).at("nodes").at(0).at("cards");
         return !cards.as_array().empty() && cards.at(0).at("job") == "n1.1" &&

@@ -49,7 +49,7 @@ TEST_CASE("check reads the emulator live and fails once it is silent") {
     Emulator emulator(one_rack_site());
     const Finished served = run_headroom({"check", "--live", emulator.copy()});
     CHECK(served.status == 0);
-    CHECK(mentions(served.out, "22.6"));
+    CHECK(contains(served.out, "22.6"));
     emulator.type("fault rack1-a silence");
     CHECK(run_headroom({"check", "--live", emulator.copy()}).status == 1);
 }

@@ -21,7 +21,7 @@ Words tcp_words(const std::string& url) {
 }
 
 bool comes_to_read(const Words& where, const std::string& kilowatts) {
-    return eventually([&] { return mentions(mbpoll_power(where).out, "\t" + kilowatts + "\n"); });
+    return eventually([&] { return contains(mbpoll_power(where).out, "\t" + kilowatts + "\n"); });
 }
 
 std::string one_meter_site(const std::string& url) {
@@ -85,8 +85,8 @@ TEST_CASE("the emulator refuses a write and a read of a gap") {
         words.insert(words.end(), rest.begin(), rest.end());
         return run(words).err;
     };
-    CHECK(mentions(mbpoll({"-r", "3059", "127.0.0.1", "7"}), "Illegal function"));
-    CHECK(mentions(mbpoll({"-r", "3100", "127.0.0.1"}), "Illegal data address"));
+    CHECK(contains(mbpoll({"-r", "3059", "127.0.0.1", "7"}), "Illegal function"));
+    CHECK(contains(mbpoll({"-r", "3100", "127.0.0.1"}), "Illegal data address"));
 }
 
 TEST_CASE("faults of the link show on a real socket") {
@@ -107,7 +107,7 @@ TEST_CASE("faults of the link show on a real socket") {
 
     emulator.type("clear rack1-a");
     emulator.type("fault rack1-a garbage");
-    CHECK(mentions(mbpoll_power(meter).err, "Invalid data"));
+    CHECK(contains(mbpoll_power(meter).err, "Invalid data"));
 }
 
 TEST_CASE("a link to an unplugged serial adapter is left alone") {
@@ -130,7 +130,7 @@ TEST_CASE("mbpoll reads the emulator over RTU at the site's own path") {
 
     const Finished second = run_headroom({"emulate", site});
     CHECK(second.status == 2);
-    CHECK(mentions(second.err, "may be a real serial line"));
+    CHECK(contains(second.err, "may be a real serial line"));
 
     emulator.signal(SIGINT);
     CHECK(emulator.wait().status == 0);
@@ -165,9 +165,9 @@ TEST_CASE("an address beyond loopback is served only with a flag") {
                                  program_path("headroom"),
                                  folder.write("site.toml", one_meter_site("tcp://192.0.2.7"))});
     INFO(inside.out, inside.err);
-    CHECK(mentions(inside.err, "is not on loopback"));
-    CHECK(mentions(inside.out, "without: 2"));
-    CHECK(mentions(inside.out, "[3059]: \t2\n"));
+    CHECK(contains(inside.err, "is not on loopback"));
+    CHECK(contains(inside.out, "without: 2"));
+    CHECK(contains(inside.out, "[3059]: \t2\n"));
 }
 
 TEST_CASE("every Modbus profile is served over TCP and RTU with several units each") {

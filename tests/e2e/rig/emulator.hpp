@@ -8,14 +8,11 @@
 
 #include "tests/support/doctest.hpp"
 #include "tests/support/process.hpp"
+#include "tests/support/text.hpp"
 
 namespace headroom::test {
 
 inline std::string one_rack_site() { return source_path("config/shipped/examples/one-rack.toml"); }
-
-inline bool mentions(const std::string& text, std::string_view part) {
-    return text.find(part) != std::string::npos;
-}
 
 /// `headroom emulate` on free ports, taking lines from a FIFO.
 class Emulator {

@@ -52,7 +52,7 @@ TEST_CASE("one scenario passes with the real programs and in the simulator") {
         INFO(rehearsal.out, rehearsal.err);
         REQUIRE(rehearsal.status == 0);
         CHECK(boost::json::parse(rehearsal.out).at("expectations").as_array().size() == 7);
-        CHECK(mentions(contents_of(log), "shed"));
+        CHECK(contains(contents_of(log), "shed"));
     }
 }
 
@@ -67,7 +67,7 @@ TEST_CASE("a site in shadow mode sheds in a rehearsal only with --enforce") {
         const std::string site = folder.write("site.toml", text);
         const Finished as_it_is = run_headroom({"rehearse", site, scenario, "--virtual"});
         CHECK(as_it_is.status == 1);
-        CHECK(mentions(as_it_is.out, "without --enforce"));
+        CHECK(contains(as_it_is.out, "without --enforce"));
         CHECK(run_headroom({"rehearse", site, scenario, "--virtual", "--enforce"}).status == 0);
         CHECK(contents_of(site) == text);
     }
@@ -86,8 +86,8 @@ TEST_CASE("a trip fails a rehearsal with the real programs") {
             expect = { job = "a", is = "lost", by = "60 s" })")});
     INFO(rehearsal.out, rehearsal.err);
     CHECK(rehearsal.status == 1);
-    CHECK(mentions(rehearsal.out, "met     job a: lost"));
-    CHECK(mentions(rehearsal.out, "FAILED  no breaker trips"));
+    CHECK(contains(rehearsal.out, "met     job a: lost"));
+    CHECK(contains(rehearsal.out, "FAILED  no breaker trips"));
 }
 
 TEST_CASE("a rehearsal leaves the site's real meters alone") {
@@ -110,7 +110,7 @@ TEST_CASE("a rehearsal leaves the site's real meters alone") {
                       "length = '2 s'\nexpect = { meter = '*', is = 'trusted', by = '60 s' }")});
     INFO(rehearsal.out, rehearsal.err);
     CHECK(rehearsal.status == 0);
-    CHECK(mentions(rehearsal.out, "stand-ins with the same timing: rack.2"));
+    CHECK(contains(rehearsal.out, "stand-ins with the same timing: rack.2"));
     CHECK_FALSE(exists(touched));
     CHECK(real_meter.running());
 }
@@ -131,7 +131,7 @@ TEST_CASE("an interrupted rehearsal leaves no process and no file") {
     CHECK(eventually([&] {
         return std::ranges::none_of(hal::all_processes(), [&](const hal::ProcessInfo& process) {
             const std::string at = fmt::format("/proc/{}/", process.id.pid);
-            return mentions(hal::kernel_file(at + "cmdline") + hal::kernel_file(at + "environ"),
+            return contains(hal::kernel_file(at + "cmdline") + hal::kernel_file(at + "environ"),
                             (temporary.path() / "headroom-rig").string());
         });
     }));

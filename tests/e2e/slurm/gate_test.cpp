@@ -26,19 +26,19 @@ TEST_CASE("a job waits in Slurm's queue for the site's watts and its user cannot
     )"}});
     // There are watts for five GPUs.
     const SlurmSite site(slurm, {.room = "7.2 kW"});
-    CHECK(has_text(contents_of(slurm.path("slurm.conf")), "SlurmUser=slurm"));
+    CHECK(contains(contents_of(slurm.path("slurm.conf")), "SlurmUser=slurm"));
     CHECK(slurm.as_user({"sbatch", "--job-name=forbidden", "--wrap=true"}).status != 0);
 
     const std::string first = slurm.submit({"--gres=gpu:4"});
     site.await_start(first);
     CHECK(slurm.field(first, "Comment") == "by the site");
-    CHECK(has_text(contents_of(slurm.path("seen-by-site")), first + '\n'));
+    CHECK(contains(contents_of(slurm.path("seen-by-site")), first + '\n'));
 
     const std::string second = slurm.submit({"--gpus=2", "--licenses=watts:1"});
     site.await_field(second, "Reason", "Licenses");
     CHECK(slurm.field(second, "Licenses") == "watts:1245");
     site.await_looks();
-    CHECK(has_text(site.why(second).out, "waiting for power: it needs 1.25 kW"));
+    CHECK(contains(site.why(second).out, "waiting for power: it needs 1.25 kW"));
 
     std::ignore = slurm.as_user({"scontrol", "update", "job=" + second, "Licenses="});
     CHECK(slurm.field(second, "Licenses") == "watts:1245");
@@ -91,15 +91,15 @@ TEST_CASE("a job that may not be requeued is moved from a full rack and a small 
 
     const std::string pinned = slurm.submit({"--gres=gpu:4", "--nodelist=n1"});
     site.await("its wait to show", [&] {
-        return has_text(slurm.field(pinned, "Licenses"), "waiting_for_power") &&
-               has_text(site.why(pinned).out, "waiting for power");
+        return contains(slurm.field(pinned, "Licenses"), "waiting_for_power") &&
+               contains(site.why(pinned).out, "waiting for power");
     });
     const std::string small = slurm.submit({"--gres=gpu:1", "--nodelist=n1"});
     site.await_start(small);
     CHECK_FALSE(slurm.started(pinned));
 
     site.await("the fence", [&] {
-        return has_text(slurm.as_root({"scontrol", "show", "reservation"}), "Nodes=n[1-2]");
+        return contains(slurm.as_root({"scontrol", "show", "reservation"}), "Nodes=n[1-2]");
     });
     // An interactive job cannot be moved, so it must be steered right the first time.
     CHECK(slurm.as_user({"srun", "--gres=gpu:2", "printenv", "SLURMD_NODENAME"}).out >= "n3");
@@ -169,7 +169,7 @@ TEST_CASE("an interactive job that was given nodes without watts is never cancel
     site.json({"limit", "rack2", "2.1kW"});
     slurm.as_root({"rm", "pause"});
 
-    site.await("the hold", [&] { return has_text(site.why(brief_job).out, "waiting for power"); });
+    site.await("the hold", [&] { return contains(site.why(brief_job).out, "waiting for power"); });
     CHECK(brief.out().empty());
     site.json({"limit", "rack1", "--clear"});
     CHECK(brief.wait().out == "ran\n");
@@ -208,7 +208,7 @@ TEST_CASE("a stream of small jobs does not starve a large one") {
     site.await_start(stream);
     const std::string large = slurm.submit(flags({"--gres=gpu:4", "--time=10"}));
     site.await_start(large);
-    CHECK(has_text(slurm.as_root({"squeue", "--states=pending", "--format=%i"}), "-500]"));
+    CHECK(contains(slurm.as_root({"squeue", "--states=pending", "--format=%i"}), "-500]"));
 }
 
 }  // namespace headroom::test

@@ -20,7 +20,7 @@ TEST_CASE("an unreachable slurmctld is not an empty queue and does not block the
         CHECK(site.budget_of("room") == 4000 + 2489);
         return !site.alarms("scheduler_unreachable").empty();
     });
-    CHECK(has_text(site.why(job).out, "Slurm does not answer"));
+    CHECK(contains(site.why(job).out, "Slurm does not answer"));
 
     site.start_controller();
     site.await("the job's node",
@@ -46,7 +46,7 @@ TEST_CASE("the loss of the ballast or of the prolog is never silent") {
     slurm.as_root({"scontrol", "update", "nodename=spare", "state=drain", "reason=unplugged"});
     slurm.as_root({"scancel", "--name=headroom-ballast"});
     site.await("the alarm",
-               [&] { return has_text(site.alarms("gate_failing"), "only the prolog"); });
+               [&] { return contains(site.alarms("gate_failing"), "only the prolog"); });
     site.await("a turn at the gate", [&] { return slurm.field(waiting, "RestartCnt") != "0"; });
     CHECK_FALSE(slurm.started(waiting));
 
@@ -54,7 +54,7 @@ TEST_CASE("the loss of the ballast or of the prolog is never silent") {
                    slurm.path("prolog")});
     std::ignore = slurm.submit({"--gres=gpu:1"});
     site.await("the other alarm",
-               [&] { return has_text(site.alarms("gate_failing"), "without admission"); });
+               [&] { return contains(site.alarms("gate_failing"), "without admission"); });
 }
 
 TEST_CASE("with the controller down jobs wait and one command releases everything") {
@@ -84,12 +84,12 @@ TEST_CASE("with the controller down jobs wait and one command releases everythin
     CHECK(srun.wait().out == "ran\n");
     site.await_start(batch);
     CHECK(slurm.field(shed, "State") == "RUNNING");
-    CHECK(has_text(slurm.as_root({"scontrol", "show", "reservation"}), "No reservations"));
+    CHECK(contains(slurm.as_root({"scontrol", "show", "reservation"}), "No reservations"));
 
     // A controller that comes back only watches, until it is engaged.
     site.start_controller();
     site.await_looks();
-    CHECK(has_text(site.alarms("gate_failing"), "out of the path"));
+    CHECK(contains(site.alarms("gate_failing"), "out of the path"));
     CHECK(slurm.field(shed, "State") == "RUNNING");
     site.by_hand("engage");
     site.await_field(shed, "State", "SUSPENDED");
@@ -119,7 +119,7 @@ TEST_CASE("shadow mode adopts running jobs and changes nothing in Slurm") {
 
     const std::string late = slurm.submit({"--gres=gpu:4", "--nodelist=n2"});
     site.await_start(late);
-    site.await("the verdict", [&] { return has_text(site.why(late).out, "waiting for power"); });
+    site.await("the verdict", [&] { return contains(site.why(late).out, "waiting for power"); });
     site.json({"limit", "rack1", "2.3kW"});
     site.await("the pretence", [&] { return site.job(early).at("state") == "frozen"; });
     site.await_looks();
@@ -127,7 +127,7 @@ TEST_CASE("shadow mode adopts running jobs and changes nothing in Slurm") {
           "RUNNING (null)\nRUNNING (null)");
     const std::string log = contents_of(slurm.path("slurmctld.log"));
     for (const char* change : {"_update_job", "_suspend", "reservation headroom", "requeue"}) {
-        CHECK_FALSE(has_text(log, change));
+        CHECK_FALSE(contains(log, change));
     }
 }
 
@@ -148,7 +148,7 @@ TEST_CASE("with one rack enforced the other's jobs are never held even with no c
     site.await_start(spared);
     const std::string held = slurm.submit({"--gres=gpu:4", "--nodelist=n2"});
     site.await("the verdict",
-               [&] { return has_text(site.why(spared).out, "but for shadow mode"); });
+               [&] { return contains(site.why(spared).out, "but for shadow mode"); });
     site.json({"limit", "rack1", "2.3kW"});
     site.await_field(first, "State", "SUSPENDED");
     site.await_looks();

@@ -12,10 +12,9 @@ TEST_CASE("a Slurm job is throttled and then suspended and then requeued") {
     const RealSlurm slurm;
     const SlurmSite site(slurm, {.metered = true, .standin_gpus = true});
     // It claims another job's id, which the node agent must not believe.
-    const std::string job =
-        slurm.as_root({"sbatch", "--parsable", "--gres=gpu:4", "--nodelist=n1", "--wrap",
-                       fmt::format("{} SLURM_JOB_ID=1 {}", site.exports(),
-                                   standin_beside_programs("gpu-load").string())});
+    const std::string job = slurm.as_root(
+        {"sbatch", "--parsable", "--gres=gpu:4", "--nodelist=n1", "--wrap",
+         fmt::format("{} SLURM_JOB_ID=1 {}", site.exports(), standin_path("gpu-load"))});
     const auto card = [&] { return site.json({"status"}).at("nodes").at(0).at("cards").at(3); };
     site.await("its GPUs", [&] { return card().at("job") == job.c_str(); });
 
@@ -28,7 +27,7 @@ TEST_CASE("a Slurm job is throttled and then suspended and then requeued") {
     site.json({"limit", "rack1", "2.3kW"});
     site.await_field(job, "State", "SUSPENDED");
     site.await("time shed", [&] { return site.job(job).at("shed_s") != 0; });
-    CHECK(has_text(site.why(job).out, "shed for"));
+    CHECK(contains(site.why(job).out, "shed for"));
 
     // The meter shows that not even a suspended job fits in this.
     site.json({"limit", "rack1", "2.05kW"});

@@ -4,6 +4,7 @@
 #include "hal/gpus/cuda_call.hpp"
 #include "tests/standin_gpus/standin_host.hpp"
 #include "tests/support/doctest.hpp"
+#include "tests/support/text.hpp"
 
 namespace headroom::test {
 namespace {
@@ -41,10 +42,6 @@ private:
     hal::ProcessId id_ = hal::process_info(process->pid()).value().id;
 };
 
-bool says(const std::string& text, std::string_view part) {
-    return text.find(part) != std::string::npos;
-}
-
 }  // namespace
 
 TEST_CASE("a checkpoint frees the GPU and a restore fills it and both can be repeated") {
@@ -80,7 +77,7 @@ TEST_CASE("a save that cannot be made leaves the process unlocked") {
         REQUIRE(eventually([&] { return hal::is_stopped(job.process->pid()); }));
         why = "frozen or stopped";
     }
-    CHECK(says(job.trouble_with(CudaMove::save), why));
+    CHECK(contains(job.trouble_with(CudaMove::save), why));
     CHECK(job.state() == "");
 }
 
@@ -88,7 +85,7 @@ TEST_CASE("a restore that fails can be tried again") {
     const SavableJob job;
     REQUIRE(job.trouble_with(CudaMove::save) == "");
     job.host.write("fail-restore", "");
-    CHECK(says(job.trouble_with(CudaMove::restore), "cannot restore"));
+    CHECK(contains(job.trouble_with(CudaMove::restore), "cannot restore"));
     CHECK(job.state() == "checkpointed");
     job.host.remove("fail-restore");
     CHECK(job.trouble_with(CudaMove::restore) == "");
@@ -117,10 +114,10 @@ TEST_CASE("only one process that fits in the host's memory is a target") {
         return target ? "" : target.error();
     };
     CHECK(trouble_with({{own, 1000}, {own, 1000}}) == "");
-    CHECK(says(trouble_with({}), "no process"));
-    CHECK(says(trouble_with({{own, 1000}, {getppid(), 1000}}), "several processes"));
-    CHECK(says(trouble_with({{own, std::nullopt}}), "does not say"));
-    CHECK(says(trouble_with({{own, std::uint64_t{1} << 50U}}), "the host can spare"));
+    CHECK(contains(trouble_with({}), "no process"));
+    CHECK(contains(trouble_with({{own, 1000}, {getppid(), 1000}}), "several processes"));
+    CHECK(contains(trouble_with({{own, std::nullopt}}), "does not say"));
+    CHECK(contains(trouble_with({{own, std::uint64_t{1} << 50U}}), "the host can spare"));
 }
 
 }  // namespace headroom::test
