@@ -1,4 +1,6 @@
 """Running the project's programs from a Python test."""
+import contextlib
+import http.client
 import os
 import signal
 import subprocess
@@ -18,6 +20,14 @@ def eventually(condition, what="a condition"):
             raise AssertionError(f"waited in vain for {what}")
         time.sleep(0.05)
     return value
+
+
+def request(address, path, method="GET", **how):
+    """Returns the response, whatever its status, and its body."""
+    with contextlib.closing(http.client.HTTPConnection(address, timeout=30)) as connection:
+        connection.request(method, path, **how)
+        response = connection.getresponse()
+        return response, response.read()
 
 
 class Program:
@@ -42,6 +52,10 @@ class Program:
                 return [pieces[count].split("\n")[0].removesuffix('"')]
             assert not ended, self.said()
         return eventually(found, f"{self.log.name} to say {text!r}")[0]
+
+    def await_addresses(self):
+        """Where a controller listens for nodes, and serves its API."""
+        return self.await_line("listening for nodes on "), self.await_line("serving the API on ")
 
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)

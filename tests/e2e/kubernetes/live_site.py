@@ -1,5 +1,4 @@
 """A real controller and four real node agents, on the shared cluster."""
-import http.client
 import json
 import os
 import signal
@@ -8,7 +7,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from cluster import BIN, NODES, Program, eventually, shared_cluster
+from cluster import NODES, shared_cluster
+from programs import BIN, Program, eventually, request
 
 IDLE_W, GPU_W, THREAD_W, RACK_W = 1000, 700, 10, 6500
 RACKS = {"rack1": ["n1", "n2"], "rack2": ["n3", "n4"]}
@@ -123,8 +123,7 @@ class LiveSite:
         self.controller = self.launch("headroomd", [
             BIN / "headroomd", self.file, "--state", self.folder / "controller",
             "--listen", self.listen, "--api", self.api])
-        self.listen = self.controller.await_line("listening for nodes on ")
-        self.api = self.controller.await_line("serving the API on ")
+        self.listen, self.api = self.controller.await_addresses()
 
     def start_agent(self, node):
         flags = ["--nvml", "none"]
@@ -139,11 +138,7 @@ class LiveSite:
                     HEADROOM_STANDIN=str(self.folder / "cards"))
 
     def ask(self, path):
-        connection = http.client.HTTPConnection(self.api, timeout=30)
-        connection.request("GET", "/v1/" + path)
-        answer = json.load(connection.getresponse())
-        connection.close()
-        return answer
+        return json.loads(request(self.api, "/v1/" + path)[1])
 
     def headroom(self, *words, status=0):
         done = subprocess.run([BIN / "headroom", *words, "--json"], capture_output=True, text=True,

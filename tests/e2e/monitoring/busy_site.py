@@ -1,7 +1,6 @@
 """A real controller and agents, on a site that has one of everything."""
 import collections
 import functools
-import http.client
 import json
 import signal
 import subprocess
@@ -9,7 +8,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from programs import BIN, SOURCE, Program, eventually
+from programs import BIN, SOURCE, Program, eventually, request
 
 SHIPPED = SOURCE / "config/shipped"
 # It is the subject of the alarm reload_failed.
@@ -95,9 +94,7 @@ class SiteTest(unittest.TestCase):
     """Each test has a site of its own."""
 
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.file = self.folder / AWKWARD_FILE
         self.file.write_text(SITE.format(folder=self.folder))
         # Below the idle node's watts, so that the budget holds jobs before the meter does.
@@ -115,8 +112,7 @@ class SiteTest(unittest.TestCase):
         self.controller = self.launch(
             BIN / "headroomd", self.file, "--state", self.folder / "controller",
             "--listen", "127.0.0.1:0", "--api", "127.0.0.1:0", *flags)
-        self.listen = self.controller.await_line("listening for nodes on ")
-        self.api = self.controller.await_line("serving the API on ")
+        self.listen, self.api = self.controller.await_addresses()
 
     def start_busy(self):
         """Then n1.1 is throttled, n2.1 frozen, n2.2 held, and n3.2 would be held."""
@@ -174,14 +170,10 @@ class SiteTest(unittest.TestCase):
         self.await_alarm("reload_failed")
 
     def ask(self, method, path, body=None, headers=None):
-        connection = http.client.HTTPConnection(self.api, timeout=30)
-        connection.request(method, path, None if body is None else json.dumps(body),
-                           headers or {"Content-Type": "application/json"})
-        response = connection.getresponse()
-        reply = Reply(response.status, response.headers.get_content_type(),
-                      response.read().decode())
-        connection.close()
-        return reply
+        response, text = request(self.api, path, method,
+                                 body=None if body is None else json.dumps(body),
+                                 headers=headers or {"Content-Type": "application/json"})
+        return Reply(response.status, response.headers.get_content_type(), text.decode())
 
     def get(self, path):
         return json.loads(self.ask("GET", path).text)

@@ -1,7 +1,5 @@
 """GET /metrics, read by promtool and by a real Prometheus."""
 import collections
-import contextlib
-import http.client
 import json
 import re
 import socket
@@ -11,7 +9,7 @@ import urllib.parse
 import yaml
 
 from busy_site import SHIPPED, SiteTest
-from programs import BIN, SOURCE, eventually
+from programs import BIN, SOURCE, eventually, request
 
 MANUAL = (SOURCE / "docs/monitoring.md").read_text()
 
@@ -50,10 +48,8 @@ class MetricsTest(SiteTest):
     def query(self, expression):
         """Waits for an answer, and returns its labels and its value."""
         def answer():
-            connection = http.client.HTTPConnection(self.prometheus, timeout=30)
-            connection.request("GET", "/api/v1/query?query=" + urllib.parse.quote(expression))
-            with contextlib.closing(connection):
-                return json.load(connection.getresponse())["data"]["result"]
+            path = "/api/v1/query?query=" + urllib.parse.quote(expression)
+            return json.loads(request(self.prometheus, path)[1])["data"]["result"]
         (one,) = eventually(answer, expression)
         return one["metric"], float(one["value"][1])
 

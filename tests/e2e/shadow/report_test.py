@@ -39,9 +39,7 @@ class Site(unittest.TestCase):
     """The emulator goes by SITE, and the controller by `self.file`."""
 
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.file = self.folder / "site.toml"
         self.started = 0
         self.listen = self.api = "127.0.0.1:0"
@@ -68,8 +66,7 @@ class Site(unittest.TestCase):
     def start_controller(self):
         self.controller = self.start(BIN / "headroomd", self.file, "--state", self.folder / "state",
                                      "--listen", self.listen, "--api", self.api)
-        self.listen = self.controller.await_line("listening for nodes on ")
-        self.api = self.controller.await_line("serving the API on ")
+        self.listen, self.api = self.controller.await_addresses()
         self.reloads = 0
 
     def reload(self, text):

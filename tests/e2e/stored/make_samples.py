@@ -8,10 +8,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import urllib.request
 from pathlib import Path
 
-from programs import BIN, Program, eventually
+from programs import BIN, Program, eventually, request
 
 SITE = """
 nodes = [{ names = "n[1-2]", type = "small", feeds = ["rack"] }]
@@ -54,8 +53,7 @@ class Site:
         self.controller = self.launch(
             "controller", "headroomd", "site.toml", "--state", "controller",
             "--listen", "127.0.0.1:0", "--api", "127.0.0.1:0")
-        self.listen = self.controller.await_line("listening for nodes on ")
-        self.api = self.controller.await_line("serving the API on ")
+        self.listen, self.api = self.controller.await_addresses()
 
     def launch(self, name, program, *words):
         launched = Program(self.folder / f"{name}.log",
@@ -76,8 +74,8 @@ class Site:
         subprocess.run([BIN / "headroom", *words, "--api", self.api], check=True)
 
     def job(self, name):
-        with urllib.request.urlopen(f"http://{self.api}/v1/jobs") as reply:
-            return next((job for job in json.load(reply)["jobs"] if job["name"] == name), {})
+        jobs = json.loads(request(self.api, "/v1/jobs")[1])["jobs"]
+        return next((job for job in jobs if job["name"] == name), {})
 
     def await_stored(self, name, text):
         file = self.folder / name

@@ -1,6 +1,4 @@
 """A real controller, node agents and jobs, with emulated meters."""
-import contextlib
-import http.client
 import json
 import os
 import signal
@@ -8,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from programs import BIN, Program, eventually
+from programs import BIN, Program, eventually, request
 
 # rack1 has the watts for three of n1's four GPUs. rack2 is limited in amps.
 SITE = """
@@ -121,8 +119,7 @@ class WatchedSite:
             "--listen", self.listen, "--api", self.api,
             *(["--cert", self.certs / "controller.pem"] if self.certs else []))
         self.case.addCleanup(self.controller.process.send_signal, signal.SIGCONT)
-        self.listen = self.controller.await_line("listening for nodes on ")
-        self.api = self.controller.await_line("serving the API on ")
+        self.listen, self.api = self.controller.await_addresses()
 
     def submit(self, title, *flags):
         """To n1. Returns once the controller has it."""
@@ -138,10 +135,7 @@ class WatchedSite:
         self.submit(WIDE, "--gpus", "1")
 
     def get(self, path):
-        with contextlib.closing(http.client.HTTPConnection(self.api, timeout=30)) as connection:
-            connection.request("GET", path)
-            reply = connection.getresponse()
-            return reply, reply.read()
+        return request(self.api, path)
 
     def ask(self, path):
         return json.loads(self.get("/v1/" + path)[1])
