@@ -14,7 +14,7 @@ struct Bundle {
     std::vector<JobId> pods;
 };
 
-/// Its requests with whole CPUs, which is how the thesis estimates it and the core books it.
+/// Its requests with whole CPUs, which is how the core books it.
 Amounts booked_for(const Pod& pod);
 
 Bundle bundle_of(const PodList& pods, const std::set<std::string>& gpu_resources);

@@ -7,7 +7,7 @@
 namespace headroom::sim {
 namespace {
 
-/// The paper's methods have no margin.
+/// `max` and `mean` have no margin, as Yamamoto et al. published them.
 constexpr auto estimators_compared = std::to_array<Estimator>({{},
                                                                {Method::max},
                                                                {Method::mean},

@@ -10,7 +10,7 @@
 
 namespace headroom::sim {
 
-/// The paper gives only the number of machines. The distributions are our choice.
+/// Kuwajima and Shibusawa give only the number of machines. The distributions are our choice.
 struct TaskMix {
     int machines = 32;
     int tasks = 100;

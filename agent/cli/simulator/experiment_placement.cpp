@@ -31,7 +31,7 @@ struct PlacementContest {
     /// Seed by seed, which takes out the spread of the arrivals.
     sim::SampleMean sooner_s;
     std::int64_t seeds_later = 0;
-    /// What the paper reports for Sch2, if it has this case.
+    /// What Kuwajima and Shibusawa report for Sch2, if they have this case.
     std::optional<int> published_machines;
 };
 
