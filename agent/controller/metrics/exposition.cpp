@@ -1,6 +1,6 @@
 #include "agent/controller/metrics/exposition.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace headroom::agent {
 namespace {
