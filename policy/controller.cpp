@@ -106,8 +106,10 @@ JobStatus Controller::Parts::survey(Time now, const Job& job, Explainer& explain
 
 std::vector<JobStatus> Controller::jobs(Time now) const {
     Explainer explainer(parts_->ledger);
+    const std::vector<const Job*> all = parts_->roster.all();
     std::vector<JobStatus> jobs;
-    for (const Job* job : parts_->roster.all()) {
+    jobs.reserve(all.size());
+    for (const Job* job : all) {
         jobs.push_back(parts_->survey(now, *job, explainer));
     }
     if (parts_->staging) {

@@ -12,14 +12,16 @@ constexpr std::size_t most_users_timed = 2000;
 
 void RunLengths::learn(const JobTraits& job, Duration length) {
     User& user = users_[job.user];
+    by_last_seen_.erase(user.last_seen);
     user.last_seen = ++runs_seen_;
+    by_last_seen_.emplace_hint(by_last_seen_.end(), user.last_seen, job.user);
     user.runs.push_back({job.name, job.time_limit, length});
     if (user.runs.size() > lengths_kept_a_user) {
         user.runs.pop_front();
     }
     if (users_.size() > most_users_timed) {
-        users_.erase(std::ranges::min_element(
-            users_, {}, [](const auto& entry) { return entry.second.last_seen; }));
+        users_.erase(by_last_seen_.begin()->second);
+        by_last_seen_.erase(by_last_seen_.begin());
     }
 }
 

@@ -34,6 +34,7 @@ private:
     };
 
     std::map<std::string, User> users_;
+    std::map<std::uint64_t, std::string> by_last_seen_;
     std::uint64_t runs_seen_ = 0;
 };
 

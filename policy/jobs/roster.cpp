@@ -16,6 +16,7 @@ Job& Roster::add(Time submitted, JobRequest request, std::vector<JobId> members)
     job.members = std::move(members);
     job.sequence = ++submissions_;
     job.submitted = submitted;
+    in_order_.emplace_back(job.sequence, &job);
     if (by_name_) {
         (*by_name_)[{job.request.name, job.sequence}] = &job;
     }
@@ -51,7 +52,12 @@ void Roster::remove(Job& job) {
             std::erase(residents_[node], &job);
         }
     }
+    const auto sequence_of = [](const auto& entry) { return entry.first; };
+    std::ranges::lower_bound(in_order_, job.sequence, {}, sequence_of)->second = nullptr;
     jobs_.erase(job.id());
+    if (in_order_.size() > 2 * jobs_.size()) {
+        std::erase_if(in_order_, [](const auto& entry) { return entry.second == nullptr; });
+    }
 }
 
 void Roster::move_in(Job& job) {
@@ -110,10 +116,11 @@ std::vector<Job*> Roster::joined_by(const JobRequest& request) const {
 std::vector<const Job*> Roster::all() const {
     std::vector<const Job*> jobs;
     jobs.reserve(jobs_.size());
-    for (const auto& [id, job] : jobs_) {
-        jobs.push_back(&job);
+    for (const auto& [sequence, job] : in_order_) {
+        if (job != nullptr) {
+            jobs.push_back(job);
+        }
     }
-    std::ranges::sort(jobs, {}, &Job::sequence);
     return jobs;
 }
 

@@ -39,6 +39,8 @@ private:
     /// Never iterated for a decision, since their order differs between machines.
     std::unordered_map<JobId, Job> jobs_;
     std::unordered_map<JobId, Job*> by_member_;
+    /// By sequence. A job that has gone leaves a null, until half are.
+    std::vector<std::pair<std::uint64_t, const Job*>> in_order_;
     /// By name and sequence. Dry runs never need it.
     mutable std::optional<std::map<std::pair<std::string_view, std::uint64_t>, const Job*>>
         by_name_;

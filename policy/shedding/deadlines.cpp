@@ -36,6 +36,7 @@ std::optional<Deadlines::Pressure> Deadlines::follow(const Moment& moment, RowId
     const bool was_over = heat.deadline.has_value();
     heat.deadline = over ? std::optional(response_deadline(wired, load)) : std::nullopt;
     if (over && !was_over) {
+        over_.insert(row);
         heat.over_since = moment.now;
         heat.spent =
             std::max<std::int64_t>(heat.spent, 0) + part_of(unseen_for(row), *heat.deadline);
@@ -44,6 +45,7 @@ std::optional<Deadlines::Pressure> Deadlines::follow(const Moment& moment, RowId
 
     const std::string name = name_of(ledger_.site(), wired);
     if (!over) {
+        over_.erase(row);
         alarms_.clear(moment, AlarmKind::deadline_missed, name);
         return std::nullopt;
     }
@@ -69,7 +71,7 @@ std::optional<Duration> Deadlines::time_left(Time now, RowId row) const {
 
 Time Deadlines::next(Time now) const {
     Time next = never;
-    for (const auto& [row, heat] : rows_) {
+    for (const RowId row : over_) {
         if (const std::optional<Duration> left = time_left(now, row); left > Duration{}) {
             next = std::min(next, now + *left);
         }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "policy/alarms.hpp"
 #include "policy/books/ledger.hpp"
@@ -44,7 +45,9 @@ private:
 
     const Ledger& ledger_;
     Alarms& alarms_;
+    /// All that have ever been over, and those that are now.
     std::map<RowId, Heat> rows_;
+    std::set<RowId> over_;
 };
 
 }  // namespace headroom
