@@ -6,7 +6,6 @@ set_source_files_properties(program/json_text.cpp PROPERTIES COMPILE_OPTIONS $<$
 headroom_library(agent_protocol FOLDERS protocol USES agent_program)
 headroom_library(agent_tls FOLDERS tls USES policy OpenSSL::SSL Threads::Threads)
 headroom_library(agent_daemon FOLDERS daemon USES agent_program agent_tls Threads::Threads)
-target_link_libraries(agent_daemon PRIVATE PkgConfig::systemd)
 headroom_library(agent_http FOLDERS http USES agent_program agent_tls Boost::url Threads::Threads)
 # Beast's assertions stay, without the 120 kB of template arguments in their messages.
 target_compile_definitions(agent_http PRIVATE $<$<CONFIG:Release>:__PRETTY_FUNCTION__=__func__>)

@@ -8,7 +8,6 @@ find_package(ZLIB REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(modbus REQUIRED IMPORTED_TARGET libmodbus)
-pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 if(HEADROOM_WITH_SNMP)
   pkg_check_modules(netsnmp REQUIRED IMPORTED_TARGET netsnmp)
 endif()
