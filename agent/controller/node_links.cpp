@@ -11,6 +11,15 @@ namespace {
 /// Beyond one for each node, since all may call at once.
 constexpr std::size_t most_spare_strangers = 16;
 
+/// Links beat in groups, which saves waking for each, and the groups are spread over the period,
+/// so that a reading waits for no more than one.
+std::chrono::steady_clock::time_point phase_of_link(std::size_t number) {
+    constexpr std::size_t links_on_a_beat = 16;
+    constexpr int beats = 64;
+    const auto beat = static_cast<int>(number / links_on_a_beat % beats);
+    return std::chrono::steady_clock::time_point{Duration{Channel::heartbeat} * beat / beats};
+}
+
 void count_jobs(const ToController& message, std::set<JobId>& jobs) {
     if (const auto* hello = std::get_if<Hello>(&message)) {
         jobs.clear();
@@ -127,12 +136,14 @@ void NodeLinks::accept(Stream stream, const Peer& peer) {
     if (strangers_.size() >= most_strangers()) {
         refuse(strangers_.begin(), {"it did not name its node in time"});
     }
+    // Unlike a count, it is the same for no two links, however they come and go.
+    const auto number = static_cast<std::size_t>(stream.socket().native_handle());
     const auto link = strangers_.insert(
         strangers_.end(),
         {std::make_shared<Channel>(std::move(stream), longest_greeting_line), peer.certificate});
     link->channel->start({.on_line = [this, link](std::string_view line) { hear(link, line); },
                           .on_lost = [this, link](const std::string& why) { drop(link, why); }});
-    link->channel->start_heartbeats(cycling_);
+    link->channel->start_heartbeats(cycling_, phase_of_link(number));
 }
 
 void NodeLinks::drop_untrusted() {

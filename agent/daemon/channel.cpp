@@ -16,13 +16,16 @@ void Channel::start(Handlers handlers) {
     read();
 }
 
-void Channel::start_heartbeats(std::function<bool()> in_health) {
+void Channel::start_heartbeats(std::function<bool()> in_health,
+                               std::chrono::steady_clock::time_point phase) {
     in_health_ = std::move(in_health);
+    phase_ = phase;
     await_beat();
 }
 
 void Channel::await_beat() {
-    timer_.expires_after(heartbeat);
+    const auto now = std::chrono::steady_clock::now();
+    timer_.expires_at(now - (now - phase_) % heartbeat + heartbeat);
     timer_.async_wait([self = shared_from_this()](error_code cancelled) {
         if (!cancelled && self->open_) {
             self->beat();

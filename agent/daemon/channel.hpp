@@ -32,7 +32,11 @@ public:
 
     void start(Handlers handlers);
     /// While `in_health` says no, none is sent, and the peer gives up on this end.
-    void start_heartbeats(std::function<bool()> in_health = [] { return true; });
+    /// Beats fall at `phase` and whole periods after it, even after a stall, which would otherwise
+    /// gather those of many channels into one burst for good.
+    void start_heartbeats(
+        std::function<bool()> in_health = [] { return true; },
+        std::chrono::steady_clock::time_point phase = std::chrono::steady_clock::now());
     void allow_lines_of(std::size_t longest) { longest_line_ = longest; }
     void send(std::string_view line);
     /// No handler is called after this. What was sent gets a moment to leave.
@@ -66,6 +70,7 @@ private:
     std::string being_sent_;
     std::string unsent_;
     std::function<bool()> in_health_;
+    std::chrono::steady_clock::time_point phase_;
     std::chrono::steady_clock::time_point last_heard_ = std::chrono::steady_clock::now();
     int silent_beats_ = 0;
     bool open_ = true;

@@ -35,6 +35,8 @@ Credentials::Credentials(Pem pem) : pem_(std::move(pem)), context_(SSL_CTX_new(T
     // Lines and HTTP messages show for themselves where they end.
     SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF);
     SSL_CTX_set_mode(context, SSL_MODE_NO_AUTO_CHAIN | SSL_MODE_RELEASE_BUFFERS);
+    // A record then takes one system call, not one for its header and another for the rest.
+    SSL_CTX_set_read_ahead(context, 1);
 
     X509_STORE* trusted = SSL_CTX_get_cert_store(context);
     X509_STORE_set_flags(trusted, X509_V_FLAG_CRL_CHECK | X509_V_FLAG_PARTIAL_CHAIN);
