@@ -20,7 +20,9 @@ namespace headroom::agent {
 
 Companions::Companions(const Household& household, const Counters& counters) {
     // First, since the core must have the last one's running jobs before it hears of any.
-    all_.push_back(std::make_unique<OpenRunKeeper>(household));
+    auto open_runs = std::make_unique<OpenRunKeeper>(household);
+    open_runs_ = open_runs.get();
+    all_.push_back(std::move(open_runs));
     all_.push_back(std::make_unique<Foresight>(household));
     all_.push_back(make_long_views(household));
     all_.push_back(make_contract_keeper(household));
@@ -42,6 +44,8 @@ void Companions::brief(const std::shared_ptr<const config::SiteFile>& file) {
         companion->brief(file);
     }
 }
+
+void Companions::debrief() { open_runs_->debrief(); }
 
 void Companions::perform(const Effects& effects) {
     for (const auto& companion : all_) {

@@ -106,6 +106,7 @@ void Succession::take_site_file(const Loaded& file) {
 }
 
 void Succession::replace_core() {
+    parts_.companions.debrief();
     parts_.loop.replace_core(in_force_->site);
     parts_.orders.restore();
     parts_.companions.brief(in_force_);

@@ -3,6 +3,7 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
 
+#include "agent/controller/companions.hpp"
 #include "agent/controller/meter_feed.hpp"
 #include "agent/controller/node_links.hpp"
 #include "agent/controller/order_store.hpp"
@@ -20,7 +21,7 @@ public:
         Recorder& recorder;
         MeterFeed& meters;
         NodeLinks& links;
-        Companion& companions;
+        Companions& companions;
         Log& log;
     };
 

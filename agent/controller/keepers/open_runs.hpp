@@ -16,6 +16,8 @@ public:
     explicit OpenRunKeeper(const Household& household);
 
     void brief(const std::shared_ptr<const config::SiteFile>& file) override;
+    /// Just before the core is replaced.
+    void debrief();
     void perform(const Effects& effects) override;
     void retire() override;
 
@@ -23,12 +25,13 @@ private:
     void store(const std::vector<OpenRun>& runs);
 
     Household household_;
-    std::vector<OpenRun> runs_;
+    std::vector<OpenRun> for_next_core_;
     bool briefed_ = false;
     Time copy_at_;
     Time store_at_;
     /// A job may have started or ended since the last write.
     bool changed_ = false;
+    bool any_stored_ = !for_next_core_.empty();
     std::atomic<bool> writing_ = false;
     /// The writer's own.
     bool failing_ = false;
