@@ -8,6 +8,7 @@
 #include "agent/daemon/service_manager.hpp"
 #include "agent/program/flags.hpp"
 #include "config/features.hpp"
+#include "hal/system/heap.hpp"
 #include "policy/quantity_text.hpp"
 
 namespace headroom::agent {
@@ -82,6 +83,7 @@ private:
 };
 
 int run_controller(const ControllerOptions& options) {
+    hal::keep_heap_lean();
     check_access(options.access);
     const auto file = std::make_shared<const config::SiteFile>(config::load_site(options.site));
     Log log;

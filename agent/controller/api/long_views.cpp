@@ -1,7 +1,5 @@
 #include "agent/controller/api/long_views.hpp"
 
-#include <fmt/core.h>
-
 #include "agent/controller/api/api_paths.hpp"
 #include "agent/controller/api/scribe.hpp"
 #include "agent/controller/api/views.hpp"
@@ -19,18 +17,6 @@ JobNames names_of_jobs_on_nodes(const Controller& controller, Time now) {
         names.emplace(job->id, job->name);
     }
     return names;
-}
-
-/// One job at a time, since a tree of them all would take several times the memory of the text.
-std::string jobs_text(Layout layout, const std::vector<JobStatus>& jobs, Time now) {
-    std::string text = fmt::format(R"({{"mode":"{}","jobs":[)", name_of(layout.site.mode));
-    std::string_view separator;
-    for (const JobStatus& job : jobs) {
-        text += std::exchange(separator, ",");
-        text += json_text(job_view(layout, job, now));
-    }
-    text += "]}";
-    return text;
 }
 
 class LongViews final : public Companion {
@@ -61,8 +47,7 @@ private:
         const Time now = hal::monotonic_now();
         return [now, file = file_, rows = controller.wiring().rows, status = controller.status(now),
                 names = names_of_jobs_on_nodes(controller, now)] {
-            return HttpReply{.body =
-                                 json_text(status_view({file->site, rows}, status, names, now))};
+            return HttpReply{.body = status_text({file->site, rows}, status, names, now)};
         };
     }
 

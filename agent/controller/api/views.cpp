@@ -1,8 +1,11 @@
 #include "agent/controller/api/views.hpp"
 
+#include <fmt/core.h>
+
 #include "agent/controller/api/view_parts.hpp"
 #include "agent/controller/api/views_staging.hpp"
 #include "agent/controller/keepers/sleep_views.hpp"
+#include "agent/program/json_text.hpp"
 #include "policy/overloaded.hpp"
 
 namespace headroom::agent {
@@ -83,6 +86,18 @@ json::object would_view(Layout layout, const Would& would, Time now) {
             {"hold", hold_view(layout, would.hold)}};
 }
 
+/// Adds a member to an object's text, one item at a time, since a tree of them all would take
+/// several times the memory of the text.
+void append_list(std::string& text, std::string_view key, const auto& items, const auto& view) {
+    text += fmt::format(R"(,"{}":[)", key);
+    std::string_view separator;
+    for (const auto& item : items) {
+        text += std::exchange(separator, ",");
+        text += json_text(view(item));
+    }
+    text += ']';
+}
+
 }  // namespace
 
 json::object meter_view(const Site& site, const MeterStatus& status) {
@@ -138,21 +153,34 @@ json::array consequences_view(const std::vector<Decision>& decisions) {
     return list;
 }
 
-json::object status_view(Layout layout, const SiteStatus& status, const JobNames& names, Time now) {
+std::string status_text(Layout layout, const SiteStatus& status, const JobNames& names, Time now) {
     const Site& site = layout.site;
     const auto domain = [&](const DomainStatus& one) { return domain_view(layout, one, now); };
     const auto meter = [&](const MeterStatus& one) { return meter_view(site, one); };
     const auto node = [&](const NodeStatus& one) { return node_view(site, one, names, now); };
     const auto mark = [&](const Mark& one) { return mark_view(site, one, now); };
     const auto alarm = [&](const Alarm& one) { return alarm_view(one, now); };
-    return {{"mode", name_of(site.mode)},
-            {"policy", name_of(site.queue.policy)},
-            {"domains", list_of(status.domains, domain)},
-            {"meters", list_of(status.meters, meter)},
-            {"nodes", list_of(status.nodes, node)},
-            {"staging", staging_view(site, status.staging)},
-            {"marks", list_of(status.marks, mark)},
-            {"alarms", list_of(status.alarms, alarm)}};
+    std::string text = fmt::format(R"({{"mode":"{}","policy":"{}")", name_of(site.mode),
+                                   name_of(site.queue.policy));
+    append_list(text, "domains", status.domains, domain);
+    append_list(text, "meters", status.meters, meter);
+    append_list(text, "nodes", status.nodes, node);
+    text += R"(,"staging":)" + json_text(staging_view(site, status.staging));
+    append_list(text, "marks", status.marks, mark);
+    append_list(text, "alarms", status.alarms, alarm);
+    text += '}';
+    return text;
+}
+
+std::string jobs_text(Layout layout, const std::vector<JobStatus>& jobs, Time now) {
+    // Room that is never written costs nothing, and growing would hold the text twice.
+    constexpr std::size_t ample_for_a_job = 1024;
+    std::string text = fmt::format(R"({{"mode":"{}")", name_of(layout.site.mode));
+    text.reserve(jobs.size() * ample_for_a_job);
+    append_list(text, "jobs", jobs,
+                [&](const JobStatus& job) { return job_view(layout, job, now); });
+    text += '}';
+    return text;
 }
 
 json::object job_view(Layout layout, const JobStatus& job, Time now) {

@@ -22,8 +22,8 @@ struct Layout {
 using JobNames = std::map<JobId, std::string>;
 
 /// `names` has those of the jobs on nodes.
-boost::json::object status_view(Layout layout, const SiteStatus& status, const JobNames& names,
-                                Time now);
+std::string status_text(Layout layout, const SiteStatus& status, const JobNames& names, Time now);
+std::string jobs_text(Layout layout, const std::vector<JobStatus>& jobs, Time now);
 boost::json::object domain_view(Layout layout, const DomainStatus& domain, Time now);
 boost::json::object meter_view(const Site& site, const MeterStatus& status);
 boost::json::object alarm_view(const Alarm& alarm, Time now);

@@ -10,6 +10,9 @@
 
 namespace headroom::agent {
 
+/// As `std::fmax`, which is a call into the C library, and most of what a sample would cost.
+inline float higher(float a, float b) { return std::isnan(a) || b > a ? b : a; }
+
 /// The worst of a stretch of time: the highest loads and the lowest limit. NaN stands for none.
 struct Peak {
     static constexpr float none = std::numeric_limits<float>::quiet_NaN();
@@ -19,9 +22,9 @@ struct Peak {
     float limit = none;
 
     void take(const Peak& other) {
-        measured = std::fmax(measured, other.measured);
-        budget = std::fmax(budget, other.budget);
-        limit = std::fmin(limit, other.limit);
+        measured = higher(measured, other.measured);
+        budget = higher(budget, other.budget);
+        limit = -higher(-limit, -other.limit);
     }
 };
 

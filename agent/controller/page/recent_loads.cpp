@@ -113,7 +113,7 @@ boost::json::array RecentLoads::trend(const Controller& controller, DomainId dom
             // Under a limit of zero, any load is far over.
             const float limit = std::max(peaks[at].limit, 0.001F);
             float& share = shares[at * trend_points / peaks.size()];
-            share = std::fmax(share, (metered ? peaks[at].measured : peaks[at].budget) / limit);
+            share = higher(share, (metered ? peaks[at].measured : peaks[at].budget) / limit);
         }
     }
     return list_of(shares, [](float share) {
