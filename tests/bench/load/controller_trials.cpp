@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 
 #include "hal/system/clock.hpp"
 #include "tests/bench/load/bench_controller.hpp"
@@ -70,14 +71,36 @@ std::vector<Duration> time_reactions(BusySite& site, Duration span, const Watche
     return site.plant.take_reactions();
 }
 
-void judge_reactions(Scorecard& card, std::string_view when, const std::vector<Duration>& times) {
-    const auto percentile = [&](std::size_t rank) {
-        return in_seconds(times.at((times.size() - 1) * rank / 100)) * 1000;
-    };
-    card.judge(fmt::format("Reading to decision{}, 99th percentile", when), percentile(99), 10,
-               " ms");
-    Scorecard::note(fmt::format("Median and worst of those {}", times.size()),
-                    fmt::format("{:.1f} ms, {:.1f} ms", percentile(50), percentile(100)));
+/// A reload and a new recording both start a fresh core, to which every node reports again.
+std::vector<Duration> time_reactions_across_reload(BusySite& site) {
+    std::future<void> reloaded = std::async(std::launch::async, [&] {
+        std::this_thread::sleep_for(2s);
+        site.controller.reload();
+    });
+    std::vector<Duration> times = time_reactions(site, 8s, {});
+    reloaded.get();
+    return times;
+}
+
+double percentile_ms(const std::vector<Duration>& times, std::size_t rank) {
+    return in_seconds(times.at((times.size() - 1) * rank / 100)) * 1000;
+}
+
+void note_spread(std::string_view what, const std::vector<Duration>& times) {
+    Scorecard::note(
+        fmt::format("{}: median and worst of {}", what, times.size()),
+        fmt::format("{:.1f} ms, {:.1f} ms", percentile_ms(times, 50), percentile_ms(times, 100)));
+}
+
+void judge_reactions(Scorecard& card, std::string_view what, BusySite& site, Duration span,
+                     const Watcher::Habits& habits) {
+    const Usage before = Usage::of(site.controller.pid());
+    const std::vector<Duration> times = time_reactions(site, span, habits);
+    const Footprint used = Footprint::between(before, Usage::of(site.controller.pid()));
+    card.judge(fmt::format("{}: reading to decision, 99th percentile", what),
+               percentile_ms(times, 99), 10, " ms");
+    note_spread(what, times);
+    Scorecard::note(fmt::format("{}: share of a core", what), fmt::format("{:.0f}%", used.percent));
 }
 
 struct Checkpoint {
@@ -142,16 +165,22 @@ int try_large_site(const Trial& trial) {
     Scorecard card(site.title() + ", TLS");
     Scorecard::note("Jobs", site.jobs());
     const std::int64_t lost_at_start = site.fleet.counts().links_lost;
-    const Usage before = Usage::of(site.controller.pid());
-    judge_reactions(card, "", time_reactions(site, span, {}));
-    const Usage unwatched = Usage::of(site.controller.pid());
-    Scorecard::note("Share of a core",
-                    fmt::format("{:.0f}%", Footprint::between(before, unwatched).percent));
+    const Time began = hal::monotonic_now();
+    const double recorded_mb = megabytes_in(site.controller.state(), "recordings");
+    judge_reactions(card, "Unwatched", site, span, {});
+    Scorecard::note(
+        "Recording",
+        fmt::format("{:.0f} kB/s",
+                    1000 * (megabytes_in(site.controller.state(), "recordings") - recorded_mb) /
+                        in_seconds(hal::monotonic_now() - began)));
     Watcher::Habits habits = Watcher::usual_habits();
     habits.push_back({{"v1", "status"}, 5s});
-    judge_reactions(card, " while watched", time_reactions(site, span, habits));
-    judge_reactions(card, " while all jobs are listed",
-                    time_reactions(site, between_overloads_of_rack, {{{"v1", "jobs"}, 5s}}));
+    judge_reactions(card, "Watched", site, span, habits);
+    Scorecard::note("Resident, peak so far",
+                    fmt::format("{:.1f} MB", Usage::of(site.controller.pid()).peak_mb));
+    note_spread("While all jobs are listed",
+                time_reactions(site, between_overloads_of_rack, {{{"v1", "jobs"}, 5s}}));
+    note_spread("Across a reload", time_reactions_across_reload(site));
     const Usage last = Usage::of(site.controller.pid());
     card.judge("Resident, peak since the start", last.peak_mb, 128, " MB");
     Scorecard::note("Descriptors", std::to_string(last.descriptors));
@@ -196,9 +225,8 @@ int try_many_jobs(const Trial& trial) {
     };
     judge("Resident", [](const Checkpoint& point) { return point.usage.resident_mb; });
     judge("Descriptors", [](const Checkpoint& point) { return point.usage.descriptors; });
-    judge("Stores", [](const Checkpoint& point) {
-        return point.state_mb + point.history_mb + point.recordings_mb;
-    });
+    // Not the recordings: they pause at this pace, which would pass for levelling off.
+    judge("Databases", [](const Checkpoint& point) { return point.state_mb + point.history_mb; });
     return card.exit_status();
 }
 

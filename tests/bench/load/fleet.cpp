@@ -178,6 +178,7 @@ private:
         set_power(running_.at(job), {});
         running_.erase(job);
         ++campus_.counts.ended;
+        campus_.plant.note_end(index_);
         apply(JobGone{job});
     }
 
@@ -193,7 +194,9 @@ private:
                 read.gpus.push_back(sample_of(gpu));
             }
             apply(read);
-            look_after(1s);
+            // Hosts keep their own time, so a stall of this thread must not bring them into step.
+            const auto late = std::chrono::steady_clock::now() - look_.expiry();
+            look_after(std::chrono::ceil<Duration>(1s - (late % 1s)));
         });
     }
 

@@ -15,6 +15,8 @@ constexpr Power node_idle_power = watts(3500);
 /// A rack's limit is 34.8 kW.
 constexpr Power rack_overload = watts(35'500);
 constexpr int power_register = 3059;
+/// The site's `ramp_down`, and the meter's lag.
+constexpr Duration time_to_settle = std::chrono::milliseconds{2500};
 
 constexpr std::string_view hall_text = R"(
 [[domain]]
@@ -54,7 +56,15 @@ std::vector<std::uint16_t> float_words(double number, int times) {
 
 bool NoisyMeter::overload(Power load) {
     const std::scoped_lock lock(mutex_);
-    return !std::exchange(overload_, load);
+    return hal::monotonic_now() < settled_at_ || !std::exchange(overload_, load);
+}
+
+void NoisyMeter::note_end() {
+    const std::scoped_lock lock(mutex_);
+    settled_at_ = hal::monotonic_now() + time_to_settle;
+    if (!shown_) {
+        overload_.reset();
+    }
 }
 
 std::optional<Duration> NoisyMeter::relieve() {

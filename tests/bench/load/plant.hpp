@@ -20,6 +20,8 @@ public:
 
     /// Reads `load` until `relieve`. False if the last overload still stands.
     bool overload(Power load);
+    /// The controller rightly waits for an ended job's power to fall, so no overload begins then.
+    void note_end();
     /// Ends an overload that it has shown. Returns the time since the first reply that did.
     std::optional<Duration> relieve();
     [[nodiscard]] bool overloaded() const;
@@ -31,6 +33,7 @@ private:
     mutable std::mutex mutex_;
     std::optional<Power> overload_;
     std::optional<Time> shown_;
+    Time settled_at_;
     std::minstd_rand noise_;
     MockModbus server_{[this](const Asked& asked) { return answer(asked); }};
 };
@@ -53,6 +56,7 @@ public:
     /// Until one of its nodes is told to freeze a job.
     void overload(std::size_t rack);
     void note_freeze(std::size_t node);
+    void note_end(std::size_t node) { racks_[node / nodes_in_rack].note_end(); }
 
     /// From reading to freeze, in order, since the last call. Overloads that had no answer, or
     /// have none yet, count as the longest time there is.

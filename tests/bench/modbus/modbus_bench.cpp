@@ -14,7 +14,7 @@
 
 // Compares the CPU time of a poll: by Headroom's poller, which makes a checked reading of it, and
 // by loops over libmodbus and pymodbus, which only fetch the registers. Each sends the same two
-// requests, from one thread for each meter. The meters are in another process.
+// requests, from one thread for each meter, on the same beats. The meters are in another process.
 
 namespace headroom::test {
 namespace {
@@ -22,6 +22,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t most_meters = 64;
+/// As in the poller. It matters, since a thread that wakes alone finds the caches cold.
+constexpr std::size_t meters_on_a_beat = 8;
 constexpr int turns_each = 7;
 constexpr double most_ratio = 1.2;
 /// Connections are made meanwhile. It ends between two beats of polling.
@@ -85,12 +87,13 @@ double poll_by_headroom(const Pattern& pattern, Ports ports) {
     return cpu_of_a_poll(pattern, polls);
 }
 
-void bare_loop(const std::stop_token& stop, int port, Duration period, Polls& polls) {
+void bare_loop(const std::stop_token& stop, int port, Duration period, Duration lead,
+               Polls& polls) {
     modbus_t* context = modbus_new_tcp("127.0.0.1", port);
     modbus_set_slave(context, 1);
     modbus_connect(context);
     std::array<std::uint16_t, MODBUS_MAX_READ_REGISTERS> words{};
-    for (auto due = std::chrono::steady_clock::now(); !stop.stop_requested();) {
+    for (auto due = std::chrono::steady_clock::now() - lead; !stop.stop_requested();) {
         if (modbus_read_registers(context, 2999, 62, words.data()) > 0 &&
             modbus_read_registers(context, 3203, 4, words.data()) > 0) {
             ++polls;
@@ -105,7 +108,9 @@ double poll_by_libmodbus(const Pattern& pattern, Ports ports) {
     Polls polls = 0;
     std::vector<std::jthread> threads;
     for (const int port : ports) {
-        threads.emplace_back(bare_loop, port, pattern.period, std::ref(polls));
+        const auto earlier = static_cast<int>(threads.size() / meters_on_a_beat * meters_on_a_beat);
+        threads.emplace_back(bare_loop, port, pattern.period,
+                             pattern.period * earlier / std::ssize(ports), std::ref(polls));
     }
     const double cpu = cpu_of_a_poll(pattern, polls);
     std::ranges::for_each(threads, &std::jthread::request_stop);

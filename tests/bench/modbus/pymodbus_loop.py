@@ -10,11 +10,12 @@ import time
 from pymodbus.client import ModbusTcpClient
 
 REQUESTS = [(2999, 62), (3203, 4)]
+METERS_ON_A_BEAT = 8
 
 
-def poll(port, period, polls):
+def poll(port, period, lead, polls):
     client = ModbusTcpClient("127.0.0.1", port=port)
-    due = time.monotonic()
+    due = time.monotonic() - lead
     while True:
         for first, count in REQUESTS:
             assert len(client.read_holding_registers(first, count, slave=1).registers) == count
@@ -26,8 +27,9 @@ def poll(port, period, polls):
 
 def main(seconds, period, *ports):
     polls = {int(port): 0 for port in ports}
-    for port in polls:
-        threading.Thread(target=poll, args=(port, float(period), polls), daemon=True).start()
+    for index, port in enumerate(polls):
+        lead = float(period) * (index - index % METERS_ON_A_BEAT) / len(polls)
+        threading.Thread(target=poll, args=(port, float(period), lead, polls), daemon=True).start()
     time.sleep(0.375)
     cpu, counted = time.process_time(), sum(polls.values())
     time.sleep(float(seconds))
