@@ -14,15 +14,15 @@ public:
     explicit Draft(const Ledger& ledger)
         : ledger_(ledger),
           rooms_(ledger.site().nodes.size()),
+          listed_(ledger.site().nodes.size()),
           spare_(ledger.wiring().rows.size()) {}
 
     void give(NodeId node, const Need& need) {
-        Marked& marked = rooms_[node];
-        if (!marked.listed) {
-            marked.listed = true;
+        if (listed_[node] == 0) {
+            listed_[node] = 1;
             nodes_.push_back(node);
         }
-        marked.room += need.room;
+        rooms_[node] += need.room;
         for (const Weight& weight : ledger_.wiring().node_weights[node]) {
             spare_[weight.row] += signed_share(need.power, weight.worst);
         }
@@ -42,6 +42,7 @@ public:
     void clear() {
         for (const NodeId node : nodes_) {
             rooms_[node] = {};
+            listed_[node] = 0;
             for (const Weight& weight : ledger_.wiring().node_weights[node]) {
                 spare_[weight.row] = {};
             }
@@ -49,20 +50,15 @@ public:
         nodes_.clear();
     }
 
-    [[nodiscard]] const Room& room(NodeId node) const { return rooms_[node].room; }
+    [[nodiscard]] const Room& room(NodeId node) const { return rooms_[node]; }
     [[nodiscard]] bool takes_room(NodeId node) const {
         const Room& marked = room(node);
-        return !nodes_.empty() &&
+        return listed_[node] != 0 &&
                std::min<std::int64_t>({marked.gpus, marked.threads, marked.memory_mib}) < 0;
     }
     [[nodiscard]] Power spare(RowId row) const { return spare_[row]; }
 
 private:
-    struct Marked {
-        Room room;
-        bool listed = false;
-    };
-
     void keep_margin(const Job& job, const Placement& placement) {
         RowLoads loads;
         for (std::size_t part = 0; part < placement.size(); ++part) {
@@ -75,7 +71,9 @@ private:
     }
 
     const Ledger& ledger_;
-    Table<NodeId, Marked> rooms_;
+    Table<NodeId, Room> rooms_;
+    /// Whether each is in `nodes_`. Apart, so that it stays in the cache through a long pass.
+    Table<NodeId, std::uint8_t> listed_;
     Table<RowId, Power> spare_;
     std::vector<NodeId> nodes_;
 };

@@ -11,9 +11,9 @@
 namespace headroom {
 namespace {
 
-/// The first lines of the queue are tried in full at every pass. Those after them name the row that
-/// held them back for as long as it still does, even if another has become tighter: or each job's
-/// end on a large site would be news to thousands of users.
+/// The first lines of the queue are tried in full at every pass. Those after them are not told when
+/// another row has become the tighter: or each job's end on a large site would be news to thousands
+/// of users.
 constexpr std::size_t lines_at_the_front = 32;
 
 }  // namespace
@@ -268,9 +268,11 @@ Hold Admission::hold_after_search(const Job& job, const View& view) {
     const auto is_local = [&](const Hold& hold) {
         return hold.row && !ledger_.wiring().rows[*hold.row].carries_every_node;
     };
-    const bool stays = pass_.lines_visited > lines_at_the_front && pass_.short_on &&
-                       is_local(placer_.hold()) && is_local(job.line->hold);
-    return stays ? job.line->hold : placer_.hold();
+    if (pass_.lines_visited > lines_at_the_front && pass_.short_on && is_local(placer_.hold()) &&
+        is_local(job.line->hold)) {
+        job.line->hold = placer_.hold();  // Kept true for those who ask, but it is not news.
+    }
+    return placer_.hold();
 }
 
 bool Admission::waits_for_faster_nodes(const Moment& moment, const Job& job) {

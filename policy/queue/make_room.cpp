@@ -23,6 +23,7 @@ void RoomMaker::begin(const Job& job, const Draft& kept) {
     eased_.clear();
     victims_followed_ = 0;
     ++searches_;
+    ruled_out_with_.reset();
     knows_short_rows_ = false;
     roomy_nodes_ = job.charge == Charge::frozen || job.request.placed
                        ? job.request.parts.size()
@@ -59,24 +60,41 @@ bool RoomMaker::fits() {
         std::ranges::any_of(ledger_.common_rows(), short_of_watts)) {
         return false;
     }
-    if (placer_.shortlists(*job_)) {
-        find_eased_nodes();
+    // Most victims on a large site are of no use, and are not worth another look at every rack.
+    if (placer_.shortlists(*job_) && !find_eased_nodes() && ruled_out_with_ == opened_.size()) {
+        return false;
     }
-    return placer_.place(*job_, supposing, opened_, eased_);
+    const bool placed = placer_.place(*job_, supposing, opened_, eased_);
+    ruled_out_with_ = placer_.ruled_out() ? std::optional(opened_.size()) : std::nullopt;
+    return placed;
 }
 
-void RoomMaker::find_eased_nodes() {
+bool RoomMaker::find_eased_nodes() {
     const Wiring& wiring = ledger_.wiring();
     const Openings& openings = ledger_.openings();
+    const auto has_hope = [&](const Openings::Group& group) { return may_take_part(group); };
+    bool any = false;
     for (; victims_followed_ < victims_.size(); ++victims_followed_) {
         for (const Grant& grant : victims_[victims_followed_].job->grants) {
             for (const Weight& weight : wiring.node_weights[grant.node]) {
-                if (std::exchange(eased_in_[weight.row], searches_) != searches_) {
+                EasedRow& row = eased_rows_[weight.row];
+                if (std::exchange(row.search, searches_) != searches_) {
+                    row.first = eased_.size();
                     openings.add_groups_on(wiring, weight.row, job_->request.parts[0].gpus, eased_);
+                    row.count = eased_.size() - row.first;
                 }
+                any = any || std::ranges::any_of(std::span(eased_).subspan(row.first, row.count),
+                                                 has_hope);
             }
         }
     }
+    return any;
+}
+
+bool RoomMaker::may_take_part(const Openings::Group& group) const {
+    const Power draw = job_->home_line->least_draw / std::ssize(job_->request.parts);
+    return draw * group.bottleneck.worst <= view().spare(group.bottleneck.row) &&
+           std::ranges::any_of(group.nodes, [&](NodeId node) { return has_room(node); });
 }
 
 const std::vector<NodeId>* RoomMaker::nodes_that_matter() {

@@ -47,9 +47,18 @@ private:
         Step stop;
     };
 
+    /// The groups in `eased_` that have a row as their bottleneck, if `search` is this one.
+    struct EasedRow {
+        std::uint64_t search = 0;
+        std::size_t first = 0;
+        std::size_t count = 0;
+    };
+
     [[nodiscard]] View view() const { return View::once_settled(ledger_, *kept_, supposed_); }
     [[nodiscard]] bool has_room(NodeId node) const;
-    void find_eased_nodes();
+    /// Returns whether the new victims' rows hold back a node that may now take a part.
+    bool find_eased_nodes();
+    [[nodiscard]] bool may_take_part(const Openings::Group& group) const;
     void find_short_rows();
     Need shift(const Victim& victim, std::size_t part, int sign);
     bool try_to_spare(const Victim& victim);
@@ -69,9 +78,11 @@ private:
     std::vector<NodeId> opened_;
     /// The rows of the first so many victims, and the nodes whose bottlenecks those are.
     std::size_t victims_followed_ = 0;
-    Table<RowId, std::uint64_t> eased_in_{ledger_.wiring().rows.size()};
+    Table<RowId, EasedRow> eased_rows_{ledger_.wiring().rows.size()};
     std::uint64_t searches_ = 0;
     std::vector<Openings::Group> eased_;
+    /// The size of `opened_` at the last try, if the shortlist ruled the job out then.
+    std::optional<std::size_t> ruled_out_with_;
     /// For `nodes_that_matter`: where the job must go, and what it needs of the rows that lack it.
     Placement fixed_;
     std::vector<RowLoads::Entry> short_rows_;

@@ -19,6 +19,7 @@ Placer::Placer(const Ledger& ledger, Fit fit)
 
 bool Placer::place(const Job& job, const View& view, std::span<const NodeId> also,
                    std::span<const Openings::Group> eased) {
+    ruled_out_ = false;
     return passes_common_rows(job, view) &&
            (shortlists(job) ? place_from_shortlist(job, view, also, eased)
                             : search_twice(job, view, also));
@@ -55,6 +56,7 @@ bool Placer::place_from_shortlist(const Job& job, const View& view, std::span<co
                                   std::span<const Openings::Group> eased) {
     if (!shortlist_.may_fit(job, view, eased, also.size())) {
         hold_ = shortlist_.hold();
+        ruled_out_ = true;
         return false;
     }
     shortlisted_ = shortlist_.draw_up(eased);

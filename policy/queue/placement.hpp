@@ -26,6 +26,9 @@ public:
         return large_ && Shortlist::serves(job, ledger_);
     }
 
+    /// Whether the last `place` failed because too few nodes' bottlenecks had the watts.
+    [[nodiscard]] bool ruled_out() const { return ruled_out_; }
+
     /// Places a held job under the highest limit on its GPUs at which it fits, and gives it that.
     /// After failure, `hold` is as it was.
     bool place_throttled(Job& job, const View& view);
@@ -93,6 +96,7 @@ private:
     std::vector<std::pair<Power, NodeId>> equals_;
     std::vector<std::pair<std::int64_t, Rooms::Vacancy>> costed_;
     bool shortlisted_ = false;
+    bool ruled_out_ = false;
     Shortlist shortlist_;
     Turns turns_;
 };

@@ -42,7 +42,17 @@ bool Shortlist::may_fit(const Job& job, const View& view, std::span<const Openin
 }
 
 Hold Shortlist::hold() const {
-    return roomless_ <= 0 && shortfall_ ? *shortfall_ : Hold{.reason = HoldReason::gpus};
+    if (roomless_ > 0 || !shortfall_) {
+        return {.reason = HoldReason::gpus};
+    }
+    // The count took the least that a part draws anywhere, and no margin. Users are told the truth.
+    const Ledger& ledger = view_->ledger();
+    Hold hold = *shortfall_;
+    const RowId row = *hold.row;
+    const Share share = ledger.wiring().weight_of(nearest_, row).worst;
+    hold.missing += (ledger.need_of(*job_, 0, nearest_).power * share) - (draw_ * share);
+    hold.missing += ledger.margin_for(*job_, nearest_, row, hold.missing + view_->spare(row));
+    return hold;
 }
 
 void Shortlist::count_tier(const std::vector<Openings::Opening>& tier) {
@@ -57,7 +67,7 @@ void Shortlist::count_tier(const std::vector<Openings::Opening>& tier) {
             continue;
         }
         --roomless_;
-        if (!count(opening.bottleneck) && roomless_ <= 0) {
+        if (!count(opening.node, opening.bottleneck) && roomless_ <= 0) {
             at = std::partition_point(at, tier.end(), [&](const Openings::Opening& other) {
                 return other.most == opening.most && other.bottleneck == opening.bottleneck;
             });
@@ -70,13 +80,13 @@ void Shortlist::count_eased(const Openings::Group& group) {
         return;
     }
     for (const NodeId node : group.nodes) {
-        if (openings_->most(node) < draw_ && has_room(node) && !count(group.bottleneck)) {
+        if (openings_->most(node) < draw_ && has_room(node) && !count(node, group.bottleneck)) {
             return;
         }
     }
 }
 
-bool Shortlist::count(const Weight& bottleneck) {
+bool Shortlist::count(NodeId node, const Weight& bottleneck) {
     const Power load = draw_ * bottleneck.worst;
     auto tally = std::ranges::find(tallies_, bottleneck.row, &Tally::row);
     const Tally with_it = tally == tallies_.end()
@@ -88,6 +98,7 @@ bool Shortlist::count(const Weight& bottleneck) {
         if (!shortfall_ || missing < shortfall_->missing) {
             shortfall_ = {HoldReason::budget, bottleneck.row,
                           view_->ledger().account(bottleneck.row).limit, missing};
+            nearest_ = node;
         }
         return false;
     }

@@ -38,7 +38,7 @@ private:
     [[nodiscard]] bool has_room(NodeId node) const;
     [[nodiscard]] bool has_watts(const Weight& bottleneck) const;
     /// Returns false if its bottleneck can carry no more parts.
-    bool count(const Weight& bottleneck);
+    bool count(NodeId node, const Weight& bottleneck);
     void count_tier(const std::vector<Openings::Opening>& tier);
     void count_eased(const Openings::Group& group);
 
@@ -52,7 +52,9 @@ private:
     std::ptrdiff_t unplaced_ = 0;
     std::ptrdiff_t roomless_ = 0;
     std::vector<Tally> tallies_;
+    /// The least that a bottleneck lacks for such a part, and a node that has it.
     std::optional<Hold> shortfall_;
+    NodeId nearest_{};
 };
 
 }  // namespace headroom

@@ -26,7 +26,7 @@ Stall Stall::of(const Job& job, const Ledger& ledger) {
     Stall stall{.until = line.retry_at,
                 .tried_at_epoch = line.tried_at_epoch,
                 .node = node,
-                .node_stamp = static_cast<std::uint32_t>(ledger.node_changes().stamp(node))};
+                .node_stamp = ledger.node_changes().stamp(node)};
     if (!rooms.connected(node) || !rooms.settled(node).holds(need.room)) {
         return line.hold.row || job.request.placed ? Stall{} : stall;
     }

@@ -34,8 +34,7 @@ struct Stall {
 
     [[nodiscard]] bool holds(Time now, const Ledger& ledger, const Draft& kept,
                              const Draft* reservation) const {
-        if (now >= until ||
-            static_cast<std::uint32_t>(ledger.node_changes().stamp(node)) != node_stamp) {
+        if (now >= until || ledger.node_changes().stamp(node) != node_stamp) {
             return false;
         }
         // Room that is kept for another would change the cause of its wait.

@@ -72,6 +72,30 @@ TEST_CASE("a shortlist puts a job where a search of every node does") {
     CHECK(std::min({outcomes["placed"], outcomes["watts"], outcomes["room"]}) > 50);
 }
 
+TEST_CASE("a shortlist gives the watts that a job really lacks on a node with room") {
+    RandomBooks books(7);
+    Placer placer(books.ledger, Fit::first);
+    const Draft nothing(books.ledger);
+    const View view = View::to_start(books.ledger, nothing, nullptr);
+    int held = 0;
+    for (int round = 0; round < 1500; ++round) {
+        CAPTURE(round);
+        books.stir();
+        const Job& job = books.invent_job(1);
+        if (placer.place(job, view) || !placer.ruled_out() || !placer.hold().row) {
+            continue;
+        }
+        const RowId row = *placer.hold().row;
+        REQUIRE(std::ranges::any_of(books.wiring.nodes_on[row], [&](NodeId node) {
+            const Need need = books.ledger.need_of(job, 0, node);
+            const Power load = need.power * books.wiring.weight_of(node, row).worst;
+            return view.holds(node, need.room) && load - view.spare(row) == placer.hold().missing;
+        }));
+        ++held;
+    }
+    CHECK(held > 20);
+}
+
 TEST_CASE("a shortlist counts the watts and room of jobs that are supposed stopped") {
     RandomBooks books(5);
     RoomMaker maker(books.ledger);
