@@ -43,20 +43,27 @@ std::string measure(Policy policy, std::size_t nodes, std::chrono::seconds span)
     World world(make_facility(nodes, policy), nodes * queued_for_each_node);
     Costs costs = world.run(span);
     std::vector<Cost> all;
+    std::vector<Cost> with_news;
     std::chrono::duration<double> busy{};
     for (const auto& [kind, of_kind] : costs) {
         for (const Cost& cost : of_kind) {
             all.push_back(cost);
+            if (kind != unchanged_reading) {
+                with_news.push_back(cost);
+            }
             busy += cost.cpu;
         }
     }
     print_row(policy, "**All**", all);
+    print_row(policy, "**All but unchanged readings**", with_news);
     for (auto& [kind, of_kind] : costs) {
         print_row(policy, kind, of_kind);
     }
-    return fmt::format("- `{}`: {:.0f}% of a core. At the end {}. Digest of decisions {:x}.\n",
-                       name_of(policy), busy / span * 100, describe_jobs(world.jobs()),
-                       world.digest());
+    return fmt::format(
+        "- `{}`: {:.1f} s for the first decision, then {:.0f}% of a core. At the end {}."
+        " Digest of decisions {:x}.\n",
+        name_of(policy), std::chrono::duration<double>(world.first_decision()).count(),
+        busy / span * 100, describe_jobs(world.jobs()), world.digest());
 }
 
 }  // namespace
@@ -66,7 +73,7 @@ int main(int count, char** values) {
     using namespace headroom;
     const std::span arguments(values, static_cast<std::size_t>(count));
     const std::size_t nodes = count > 1 ? std::stoul(arguments[1]) : 10'000;
-    const std::chrono::seconds span{count > 2 ? std::stoi(arguments[2]) : 20};
+    const std::chrono::seconds span{count > 2 ? std::stoi(arguments[2]) : 10};
     fmt::print(
         "| Policy, {} nodes | Event | Count | Median, ms of CPU | 99th percentile | Most |"
         " 99th percentile, ms elapsed |\n|---|---|---|---|---|---|---|\n",

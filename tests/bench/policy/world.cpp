@@ -1,5 +1,6 @@
 #include "tests/bench/policy/world.hpp"
 
+#include <algorithm>
 #include <boost/container_hash/hash.hpp>
 #include <ctime>
 
@@ -116,13 +117,16 @@ void World::advance_to(Time end) {
     }
 }
 
-/// The first decisions, which take in the whole queue, are not timed.
 void World::settle() {
     for (int round = 0; round < 3; ++round) {
         for (const MeterId meter : registers_.ids()) {
             read(meter, true);
         }
+        const Cost before = read_clocks();
         wake_ = controller_.decide(now_, effects_);
+        if (round == 0) {
+            first_decision_ = read_clocks().cpu - before.cpu;
+        }
         for (deliver(); !agenda_.empty(); deliver()) {
             agenda_.extract(agenda_.begin()).mapped()();
         }
@@ -276,8 +280,8 @@ void World::read(MeterId meter, bool standing) {
         reading.voltage.fill(voltage);
     }
     const bool overloaded = foreign_[domain] != Power{} && power != before;
-    tell(overloaded ? "Reading, of an overload" : "Reading",
-         MeterRead{meter, reading, now_, standing});
+    const std::string_view kind = power == before ? unchanged_reading : "Reading";
+    tell(overloaded ? "Reading, of an overload" : kind, MeterRead{meter, reading, now_, standing});
 }
 
 void World::overload_a_rack() {

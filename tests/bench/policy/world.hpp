@@ -18,6 +18,9 @@ struct Cost {
 };
 using Costs = std::map<std::string_view, std::vector<Cost>>;
 
+/// The commonest kind of event, and the cheapest.
+inline constexpr std::string_view unchanged_reading = "Reading, unchanged";
+
 /// All that surrounds a controller, in virtual time: hosts, meters, users and operators.
 class World {
 public:
@@ -27,6 +30,8 @@ public:
     /// Decides after every event, and returns what that cost for each kind.
     Costs run(Duration span);
 
+    /// The first decision takes in the whole queue at once, as after a restart.
+    [[nodiscard]] std::chrono::nanoseconds first_decision() const { return first_decision_; }
     [[nodiscard]] std::vector<JobStatus> jobs() const { return controller_.jobs(now_); }
     /// Of every command, power limit and fallback sent, to tell whether two builds decide alike.
     [[nodiscard]] std::size_t digest() const { return digest_; }
@@ -74,6 +79,7 @@ private:
     std::uint64_t last_job_ = 0;
     bool timing_ = false;
     Costs costs_;
+    std::chrono::nanoseconds first_decision_{};
     std::size_t digest_ = 0;
 };
 
