@@ -2,6 +2,7 @@
 #include "agent/controller/access_alarms.hpp"
 #include "agent/controller/api/api.hpp"
 #include "agent/controller/companions.hpp"
+#include "agent/controller/heap_trimmer.hpp"
 #include "agent/controller/recorder.hpp"
 #include "agent/controller/succession.hpp"
 #include "agent/daemon/event_loop.hpp"
@@ -90,6 +91,7 @@ int run_controller(const ControllerOptions& options) {
     EventLoop loop;
     Keyring keys(loop.io(), options.access.cert, "the controller", log);
     ControllerDaemon daemon(loop.io(), file, options, keys, log);
+    HeapTrimmer trimmer(loop.io());
     loop.on_hangup([&] { keys.reread(); });
     loop.on_hangup([&] { daemon.succession().reload(); });
     service_manager::ready();

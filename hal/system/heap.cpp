@@ -11,4 +11,6 @@ void keep_heap_lean() {
     mallopt(M_MMAP_THRESHOLD, own_mapping_from);
 }
 
+void trim_heap() { malloc_trim(0); }
+
 }  // namespace headroom::hal
