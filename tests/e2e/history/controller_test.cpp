@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <csignal>
 #include <fstream>
 
 #include "tests/live_site/live_site.hpp"
@@ -74,6 +75,22 @@ TEST_CASE("a job that ends before its caller can say so is not taken to have fai
     for (const boost::json::value& job : jobs) {
         CHECK(job.at("state") != "failed");
     }
+}
+
+TEST_CASE("a running job keeps its energy through a reload") {
+    LiveSite site;
+    Process job = site.submit("n1", {"--gpus", "2", "--", "sleep", "600"});
+    site.await_state("n1.1", "running");
+    REQUIRE(eventually([&] {
+        return site.json({"why", "n1.1"}).at("ran_s").to_number<double>() >= 3;
+    }));
+    site.controller().signal(SIGHUP);
+    site.controller().await("reloaded");
+    site.await_state("n1.1", "running");
+    job.signal(SIGTERM);
+    const auto jobs = [&] { return site.json({"energy"}).at("jobs").as_array(); };
+    REQUIRE(eventually([&] { return jobs().size() == 1; }));
+    CHECK(jobs().at(0).at("kwh").to_number<double>() >= 0.9 * 2 * 3 / 3600);
 }
 
 TEST_CASE("a damaged history raises an alarm and stops nothing") {
