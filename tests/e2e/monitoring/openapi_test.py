@@ -61,7 +61,11 @@ class RepliesTest(SiteTest):
         return reply
 
     def expect(self, status, method, path, body=None, headers=None):
-        reply = self.ask(method, path, body, headers)
+        def unless_too_soon():
+            """A slow controller puts previews off."""
+            reply = self.ask(method, path, body, headers)
+            return reply.status != 429 and reply
+        reply = eventually(unless_too_soon, f"{method} {path} to be taken")
         self.assertEqual(reply.status, status, f"{method} {path}: {reply.text}")
         return reply
 

@@ -78,8 +78,9 @@ class WatchTest(unittest.TestCase):
         terminal.await_line(r"meter_unknown +rack2")
         for rows, columns in [(24, 80), (12, 40), (2, 5)]:
             terminal.resize(rows, columns)
-            lines = terminal.await_line("^CRIT")
-            self.assertLessEqual(max(map(width_of, lines)), columns)
+            # One frame may have been laid out before the change.
+            eventually(lambda: max(map(width_of, terminal.await_line("^CRIT"))) <= columns,
+                       f"a frame within {columns} columns")
 
     def test_a_short_window_keeps_the_fullest_domains(self):
         terminal = Terminal(self, WatchedSite(self, large_site(50), nodes=()).api)
