@@ -52,6 +52,25 @@ void warn_of_harsher_limits(const Site& site, const Wiring& wiring, DomainId id,
     }
 }
 
+/// A mode passes down the tree, but `harshest` does not.
+void warn_of_harsher_domains(const Site& site, DomainId id, ModeWarnings& warnings) {
+    const Domain& domain = site.domains[id];
+    for (const DomainId other : site.domains.ids()) {
+        const Domain& beneath = site.domains[other];
+        std::optional<DomainId> above = beneath.parent;
+        while (above && above != id) {
+            above = site.domains[*above].parent;
+        }
+        if (above && site.mode_of(other) == Mode::enforce && beneath.harshest > domain.harshest &&
+            (beneath.power_limit || beneath.current_limit)) {
+            warnings.push_back(fmt::format(
+                R"({}: harshest is "{}", but {} beneath it is enforced too, and may {})",
+                domain.name, name_of(domain.harshest), beneath.name, name_of(beneath.harshest)));
+            return;
+        }
+    }
+}
+
 /// Whether some node of the domain is under no enforced limit that may freeze its jobs.
 bool spares_a_node(const Wiring& wiring, DomainId id) {
     const auto may_freeze = [&](const Weight& weight) {
@@ -81,6 +100,9 @@ ModeWarnings mode_warnings(const Site& site, const Wiring& wiring) {
         if (site.mode_of(id) == Mode::enforce && (is_gentle || site.mode == Mode::mixed)) {
             warn_of_reach(site, wiring, id, warnings);
             warn_of_harsher_limits(site, wiring, id, warnings);
+            if (is_gentle) {
+                warn_of_harsher_domains(site, id, warnings);
+            }
             gentle = gentle == nullptr && is_gentle && spares_a_node(wiring, id) ? &domain : gentle;
         }
     }

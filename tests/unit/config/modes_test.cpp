@@ -68,6 +68,13 @@ TEST_CASE("check warns where a mixed site enforces more than it seems to") {
     CHECK(mode_warnings(whole.site, whole.wiring).empty());
 }
 
+TEST_CASE("check warns that a room which only holds enforces racks which may freeze") {
+    const std::string holds = "mode = 'enforce'\nharshest = 'hold'\n";
+    CHECK(warns_of_mode(two_racks("mode = 'shadow'", holds, "", ""),
+                        R"(room: harshest is "hold", but rack2 beneath it is enforced too)"));
+    CHECK_FALSE(warns_of_mode(two_racks("", holds, "mode = 'shadow'", holds), "beneath it"));
+}
+
 TEST_CASE("check also warns on the first rung of a site that has only one rack") {
     const auto rack = [](const std::string& keys) {
         return "mode = 'shadow'\n" +
