@@ -67,6 +67,7 @@ private:
     /// The site with every node up, no job, and the limits of its file.
     Wiring usual_wiring_{ledger_.site()};
     Ledger empty_site_;
+    /// Never asked: making it lifts the limits of a site whose policy is `blind`.
     Limits file_limits_;
     Placer placer_;
     Draft nothing_;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "policy/books/ledger.hpp"
-#include "policy/shedding/relapse.hpp"
+#include "policy/meters/relapse.hpp"
 
 namespace headroom {
 
