@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "policy/queue/make_room.hpp"
+#include "policy/queue/search_pace.hpp"
 #include "policy/queue/strategy.hpp"
 
 namespace headroom {
@@ -68,6 +69,7 @@ public:
     }
 
     const Plan* make_room(Time now, const Job& job, const Draft& kept, bool may_preempt) override {
+        pace_.begin();
         // Freezing frees no GPUs.
         const bool worth_a_search = may_preempt && (any_movable_ || job.line->hold.row);
         if (!worth_a_search && !ledger_.unsettled()) {
@@ -97,6 +99,9 @@ public:
 
     /// Victims ripen slowly, and the more slowly for a job that has had much service itself.
     [[nodiscard]] Time retry_at(Time now, const Job& job) const override {
+        if (const std::optional<Time> later = pace_.put_off_until()) {
+            return *later;
+        }
         const Duration waited = now - job.waiting_since;
         if (job.overdue()) {
             const Duration stuck =
@@ -203,7 +208,8 @@ private:
 
     bool find_nodes(Time now, const Job& job) {
         for (const auto& [standing, victim] : movable_) {
-            if (!maker_.lacks_nodes() || !may_displace(now, job, standing)) {
+            if (!maker_.lacks_nodes() || !may_displace(now, job, standing) ||
+                !pace_.may_go_on(now)) {
                 break;
             }
             if (ledger_.all_connected(*victim)) {
@@ -214,18 +220,25 @@ private:
     }
 
     bool find_victims(Time now, const Job& job) {
+        bool untried = false;
         for (const auto& [standing, victim] : victims_) {
             if (!may_displace(now, job, standing)) {
                 break;
             }
             if (const std::vector<NodeId>* nodes = maker_.nodes_that_matter()) {
-                return find_victims_on(*nodes, now, job, standing);
+                return (untried && maker_.fits()) || find_victims_on(*nodes, now, job, standing);
             }
-            if (fits_without(job, *victim)) {
-                return true;
+            if (!pace_.may_go_on(now)) {
+                break;
+            }
+            if (suppose_stopped_for(job, *victim)) {
+                untried = !pace_.is_time_to_try();
+                if (!untried && maker_.fits()) {
+                    return true;
+                }
             }
         }
-        return false;
+        return untried && maker_.fits();
     }
 
     /// Goes on in the same order, from `first`.
@@ -242,21 +255,23 @@ private:
         }
         std::ranges::sort(nearby_, {}, [](Victims::iterator place) { return place->first; });
         nearby_.erase(std::unique(nearby_.begin(), nearby_.end()), nearby_.end());
-        return std::ranges::any_of(
-            nearby_, [&](Victims::iterator place) { return fits_without(job, *place->second); });
+        return std::ranges::any_of(nearby_, [&](Victims::iterator place) {
+            return suppose_stopped_for(job, *place->second) && maker_.fits();
+        });
     }
 
-    bool fits_without(const Job& job, const Job& victim) {
+    bool suppose_stopped_for(const Job& job, const Job& victim) {
         if (!ledger_.all_connected(victim) || idles_too_much(job, victim)) {
             return false;
         }
         maker_.suppose_stopped(victim, *victim.preempted_by());
-        return maker_.fits();
+        return true;
     }
 
     const Ledger& ledger_;
     const QueueSettings& settings_;
     RoomMaker maker_;
+    SearchPace pace_{ledger_.site().nodes.size()};
     Plan plan_;
     std::unordered_map<JobId, Running> running_;
     Table<NodeId, std::vector<const Running*>> running_on_{ledger_.site().nodes.size()};
