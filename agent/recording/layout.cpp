@@ -16,10 +16,11 @@ std::optional<Layout> take_layout(std::string_view& text, int depth) {
     text.remove_prefix(1);
     const auto take_part = [&] {
         std::optional<Layout> part = take_layout(text, depth + 1);
-        if (part) {
-            layout.parts.push_back(*std::move(part));
+        if (!part) {
+            return false;
         }
-        return part.has_value();
+        layout.parts.push_back(*std::move(part));
+        return true;
     };
     if ((layout.kind == '?' || layout.kind == '*') && !take_part()) {
         return std::nullopt;

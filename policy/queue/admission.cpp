@@ -6,6 +6,7 @@
 
 #include "policy/jobs/commands.hpp"
 #include "policy/quantity_text.hpp"
+#include "policy/queue/pace.hpp"
 #include "policy/queue/prospects.hpp"
 
 namespace headroom {
@@ -61,8 +62,12 @@ Placement Admission::where(Time now, const Job& job) const {
 Time Admission::run(const Moment& moment, bool open) {
     const Time turn_ends = end_turns(moment);
     const Time next_overdue = queue_.promote_overdue(moment.now);
-    if (queue_.take_changed() || ledger_.epoch() != passed_at_epoch_ ||
-        moment.now >= std::min(pass_.resume_at, pass_.retry_at) || open != was_open_) {
+    const bool urgent = queue_.take_changed() || open != was_open_;
+    if (urgent || ledger_.epoch() != passed_at_epoch_ ||
+        moment.now >= std::min(pass_.resume_at, pass_.retry_at)) {
+        if (!urgent && to_tell_.empty() && moment.now < rests_until_) {
+            return std::min({turn_ends, next_overdue, rests_until_});
+        }
         pass(moment, open);
     }
     if (!to_tell_.empty()) {
@@ -89,6 +94,9 @@ void Admission::pass(const Moment& moment, bool open) {
     pass_ = {};
     passed_at_epoch_ = ledger_.epoch();
     was_open_ = open;
+    if (ledger_.site().nodes.size() > most_nodes_unpaced) {
+        rests_until_ = moment.now + pace_window;
+    }
     kept_.clear();
     if (finish_times_) {
         finish_times_->begin_pass();

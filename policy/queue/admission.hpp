@@ -81,6 +81,8 @@ private:
     Pass pass_;
     bool was_open_ = false;
     std::uint64_t passed_at_epoch_ = 0;
+    /// Until then, only news in the queue itself brings another pass.
+    Time rests_until_ = Time::min();
     /// When each feed may next take back a shed job.
     Table<DomainId, Time> next_resume_;
     std::vector<Job*> started_;

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "policy/queue/make_room.hpp"
-#include "policy/queue/search_pace.hpp"
+#include "policy/queue/pace.hpp"
 #include "policy/queue/strategy.hpp"
 
 namespace headroom {

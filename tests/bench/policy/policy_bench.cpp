@@ -59,11 +59,14 @@ std::string measure(Policy policy, std::size_t nodes, std::chrono::seconds span)
     for (auto& [kind, of_kind] : costs) {
         print_row(policy, kind, of_kind);
     }
+    const auto slow = std::ranges::count_if(
+        all, [](const Cost& cost) { return cost.cpu > std::chrono::milliseconds{1}; });
     return fmt::format(
-        "- `{}`: {:.1f} s for the first decision, then {:.0f}% of a core. At the end {}."
+        "- `{}`: {:.1f} s for the first decision, then {:.0f}% of a core. {} events took over 1 ms."
+        " At the end {}."
         " Digest of decisions {:x}.\n",
         name_of(policy), std::chrono::duration<double>(world.first_decision()).count(),
-        busy / span * 100, describe_jobs(world.jobs()), world.digest());
+        busy / span * 100, slow, describe_jobs(world.jobs()), world.digest());
 }
 
 }  // namespace

@@ -7,13 +7,16 @@
 
 namespace headroom {
 
-/// Keeps searches through the victims of a vast site from holding up all else. Only a few may
-/// begin in each window of time, and a long one tries to place its job ever more seldom.
+/// A site with more nodes is vast. Work that grows with the whole site is then rationed in windows
+/// of time, so that it holds up no overload.
+constexpr std::size_t most_nodes_unpaced = 2000;
+constexpr Duration pace_window = std::chrono::milliseconds{100};
+
+/// On a vast site, only a few searches through all its victims may begin in each window, and a long
+/// one tries to place its job ever more seldom.
 class SearchPace {
 public:
-    static constexpr std::size_t most_nodes_unpaced = 2000;
     static constexpr int searches_in_window = 2;
-    static constexpr Duration window = std::chrono::milliseconds{100};
 
     explicit SearchPace(std::size_t nodes) : paced_(nodes > most_nodes_unpaced) {}
 
@@ -30,7 +33,7 @@ public:
             return true;
         }
         if (now >= window_ends_) {
-            window_ends_ = now + window;
+            window_ends_ = now + pace_window;
             searches_ = 0;
         }
         admitted_ = searches_ < searches_in_window;
