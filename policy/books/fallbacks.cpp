@@ -16,6 +16,14 @@ constexpr std::size_t most_unacknowledged = 16;
 
 Power above_idle(const NodeType& type) { return type.nameplate() - type.idle_power; }
 
+void leave_nothing_on(const std::vector<Weight>& weights, Table<RowId, Power>& left) {
+    for (const Weight& weight : weights) {
+        if (weight.worst != Share{0}) {
+            left[weight.row] = {};
+        }
+    }
+}
+
 }  // namespace
 
 Fallbacks::Fallbacks(const Ledger& ledger, const Service& service)
@@ -108,9 +116,8 @@ Time Fallbacks::review(const Moment& moment) {
     Table<RowId, Power> unwanted = left_by(wanted_);
     Table<RowId, Power> unheld = unheld_by(held_);
     for (const NodeId node : nodes) {
-        for (const Weight& weight :
-             nodes_[node].uncertain ? weights_[node] : std::vector<Weight>{}) {
-            unheld[weight.row] = weight.worst == Share{0} ? unheld[weight.row] : Power{};
+        if (nodes_[node].uncertain) {
+            leave_nothing_on(weights_[node], unheld);
         }
     }
     for (const NodeId node : nodes) {
