@@ -74,7 +74,7 @@ TEST_CASE("a site that cannot work as meant is warned of") {
 TEST_CASE("steps that contradict each other are warned of") {
     const auto only_warning = [](const std::string& harshest, const std::string& steps) {
         const Checked checked(domain_text("a", "limit = '20 kW'\nharshest = '" + harshest + "'") +
-                              dgx_text("n", "'a'") + "[steps]\n" + steps);
+                              dgx_text("n", "'a'") + "[queue]\npolicy = 'fifo'\n[steps]\n" + steps);
         REQUIRE(checked.warnings.size() <= 1);
         return checked.warnings.empty() ? "" : checked.warnings.front();
     };
