@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "policy/books/supplies.hpp"
 #include "policy/quantity_text.hpp"
 
 namespace headroom::config {
@@ -57,12 +58,8 @@ void warn_of_harsher_domains(const Site& site, DomainId id, ModeWarnings& warnin
     const Domain& domain = site.domains[id];
     for (const DomainId other : site.domains.ids()) {
         const Domain& beneath = site.domains[other];
-        std::optional<DomainId> above = beneath.parent;
-        while (above && above != id) {
-            above = site.domains[*above].parent;
-        }
-        if (above && site.mode_of(other) == Mode::enforce && beneath.harshest > domain.harshest &&
-            (beneath.power_limit || beneath.current_limit)) {
+        if (beneath.harshest > domain.harshest && site.mode_of(other) == Mode::enforce &&
+            (beneath.power_limit || beneath.current_limit) && is_at_or_beneath(site, other, id)) {
             warnings.push_back(fmt::format(
                 R"({}: harshest is "{}", but {} beneath it is enforced too, and may {})",
                 domain.name, name_of(domain.harshest), beneath.name, name_of(beneath.harshest)));
