@@ -98,16 +98,9 @@ public:
         if (path.size() < 2 || !matches(path.first(2), {"v1", "shadow-evidence"})) {
             return false;
         }
-        const bool shows = request.method == "GET" && path.size() == 2;
-        const bool forgets = request.method == "DELETE" &&
-                             (path.size() == 2 || matches(path.subspan(2), {"wiring"}) ||
-                              matches(path.subspan(2), {"domains", "*"}));
-        if (!shows && !forgets) {
-            return false;
-        }
         if (tasks_ >= most_clerical_tasks) {
             respond(refused(429, "the evidence is busy with other requests; try again"));
-        } else if (shows) {
+        } else if (request.method == "GET") {
             show(respond);
         } else {
             forget(path.subspan(2), request.caller, respond);
