@@ -20,6 +20,10 @@ std::function<Result<double>(std::string_view)> number_between(double least, dou
     };
 }
 
+Result<std::string> not_empty(const std::string& text) {
+    return text.empty() ? failure("must not be empty") : Result<std::string>(text);
+}
+
 std::function<Result<bool>(std::string_view)> either(std::string_view first,
                                                      std::string_view second) {
     return [=](std::string_view text) -> Result<bool> {

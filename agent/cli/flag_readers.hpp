@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "policy/errors.hpp"
@@ -12,6 +13,9 @@ namespace headroom::agent {
 
 /// A decimal number.
 std::function<Result<double>(std::string_view)> number_between(double least, double most);
+
+/// A script's unset variable must not pass for the default, such as nameplate or every domain.
+Result<std::string> not_empty(const std::string& text);
 
 /// One of two words, and whether it is the first.
 std::function<Result<bool>(std::string_view)> either(std::string_view first,

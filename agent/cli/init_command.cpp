@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "agent/cli/flag_readers.hpp"
 #include "agent/program/json_text.hpp"
 #include "agent/program/text_table.hpp"
 #include "config/first_site.hpp"
@@ -25,11 +26,6 @@ struct InitOptions {
 Result<double> parse_derate(std::string_view text) {
     return text.ends_with('%') ? failure("is a fraction; write 80% as 0.8")
                                : hal::parse_number(text, hal::DecimalMark::point);
-}
-
-/// A script's unset variable must not pass for the default, which is the nameplate.
-Result<std::string> parse_first_limit(const std::string& text) {
-    return text.empty() ? failure("must not be empty") : Result<std::string>(text);
 }
 
 void write_first_site(const InitOptions& options, const std::string& text) {
@@ -105,7 +101,7 @@ void add_init_command(Flags& program) {
     flags.text("FILE", options->file, "The file to write, or - for standard output");
     flags.text("--nodes", site.nodes, "The nodes' names, with ranges as in Slurm");
     flags.text("--node-type", site.node_type, "Their shipped type");
-    flags.value("--limit", "LIMIT", site.limit, parse_first_limit,
+    flags.value("--limit", "LIMIT", site.limit, not_empty,
                 "What feeds them, like 40kW, or 63A on each phase (default: their nameplate)");
     flags.text("--voltage", site.voltage, "From line to neutral, like 230V, for a limit in amps");
     flags.value("--phases", "N", site.phases, whole_number(1, 3), "1 to 3, with --voltage");

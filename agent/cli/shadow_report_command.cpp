@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "agent/cli/api_client.hpp"
+#include "agent/cli/flag_readers.hpp"
 #include "agent/cli/shadow_report_text.hpp"
 #include "agent/program/json_text.hpp"
 #include "agent/program/text_table.hpp"
@@ -28,11 +29,6 @@ struct ShadowReportOptions {
 Result<Duration> parse_spell(std::string_view text) {
     Result<Duration> spell = parse_duration(text);
     return spell == Duration{} ? failure("must be more than zero") : spell;
-}
-
-/// With `--reset`, a script's unset variable would otherwise discard everything.
-Result<std::string> parse_reported_domain(const std::string& name) {
-    return name.empty() ? failure("must not be empty") : Result<std::string>(name);
 }
 
 shadow::Evidence evidence_for(const ShadowReportOptions& options) {
@@ -106,8 +102,7 @@ void add_shadow_report_command(Flags& program) {
     const auto options = std::make_shared<ShadowReportOptions>();
     Flags flags = program.command(
         "shadow-report", "Show the evidence for enforcing each domain, and check the wiring");
-    flags.value("DOMAIN", "NAME", options->domain, parse_reported_domain,
-                "Only this domain and its nodes");
+    flags.value("DOMAIN", "NAME", options->domain, not_empty, "Only this domain and its nodes");
     flags.value("--spell", "TIME", options->spell, parse_spell,
                 "How long a domain must have been in shadow to be ready (default 7d)");
     flags.text("--state", options->state,
